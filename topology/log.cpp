@@ -74,11 +74,16 @@ void redirect(std::function<void(std::string_view)> sink) {
 
 std::string printable(std::string_view text) {
   std::string result;
-  for (std::size_t next = 0; next < text.size();) {
-    const std::size_t start = next;
+  while (!text.empty()) {
+    const auto* units = reinterpret_cast<const std::uint8_t*>(text.data());
+    std::size_t length = 0;
     UChar32 code = 0;
-    U8_NEXT(text, next, text.size(), code);
-    const std::string_view bytes = text.substr(start, next - start);
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"  // inside ICU's macro
+    U8_NEXT(units, length, text.size(), code);
+#pragma GCC diagnostic pop
+    const std::string_view bytes = text.substr(0, length);
+    text.remove_prefix(length);
     if (code >= 0x20 && (code < 0x7f || code > 0x9f)) {
       result += bytes;
       continue;
