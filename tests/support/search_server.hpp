@@ -39,14 +39,14 @@ class SearchServer {
   [[nodiscard]] HttpResponse call(std::string method, std::string target,
                                   std::string body = {}) const;
   /// A request that must succeed. Returns the body of the reply.
-  std::string must(std::string method, std::string target, std::string body = {});
+  std::string must(std::string method, std::string target, std::string body = {}) const;
 
   /// Refreshes, then returns every id with its source, byte for byte as the server stores it.
-  std::map<std::string, std::string> documents(const std::string& index);
+  [[nodiscard]] std::map<std::string, std::string> documents(const std::string& index) const;
 
   /// How many documents a search would find now, without refreshing; 0 if there is no such index.
   [[nodiscard]] std::size_t count(const std::string& index) const;
-  void refresh(const std::string& index);
+  void refresh(const std::string& index) const;
 
  private:
   std::string url_;
