@@ -65,8 +65,8 @@ install_packages() {
 }
 
 require_toolchain() {
-  at_least 16 "${CXX:-g++}" -dumpfullversion ||
-    die "GCC 16 is needed: get it from https://gcc.gnu.org or conda-forge (gxx=16), and put its g++ in PATH or CXX."
+  at_least 16 "${CXX:-c++}" -dumpfullversion ||
+    die "GCC 16 is needed: get it from https://gcc.gnu.org or conda-forge (gxx=16), and set CXX to its g++."
   at_least 4.4 cmake --version ||
     die "CMake 4.4 is needed: get it from https://cmake.org/download or with 'pipx install cmake'."
 }
@@ -88,7 +88,7 @@ with_server() {
 configure() {
   require_toolchain
   install_packages build
-  CXX=${CXX:-g++} cmake -S "$root" --preset "$1" --log-level=WARNING >&2
+  cmake -S "$root" --preset "$1" --log-level=WARNING >&2
 }
 
 # build PRESET TARGET...
