@@ -31,11 +31,11 @@ bool fits_host(unsigned char c) { return urls::unreserved_chars(c) || c == ':'; 
 
 }  // namespace
 
-std::string Origin::authority() const {
+std::string HttpOrigin::authority() const {
   return port == scheme_port(tls) ? bracketed(host) : std::format("{}:{}", bracketed(host), port);
 }
 
-std::string Origin::display() const {
+std::string HttpOrigin::display() const {
   return std::format("{}://{}:{}", tls ? "https" : "http", bracketed(host), port);
 }
 

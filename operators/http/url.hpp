@@ -11,7 +11,7 @@
 namespace freshet {
 
 /// Where a connection goes.
-struct Origin {
+struct HttpOrigin {
   bool tls = false;
   std::string host;  ///< A name or an IP address, without brackets.
   std::uint16_t port = 0;
@@ -21,11 +21,11 @@ struct Origin {
   /// "https://host:port"
   [[nodiscard]] std::string display() const;
 
-  friend auto operator<=>(const Origin&, const Origin&) = default;
+  friend auto operator<=>(const HttpOrigin&, const HttpOrigin&) = default;
 };
 
 struct Url {
-  Origin origin;
+  HttpOrigin origin;
   std::string path;   ///< Percent-encoded. Empty, or starts with a slash.
   std::string query;  ///< Percent-encoded, without the question mark.
   std::optional<BasicAuth> credentials;
