@@ -1,0 +1,2 @@
+set_property(GLOBAL APPEND PROPERTY FRESHET_API_HEADERS
+  operators/elasticsearch/pump/pump_options.hpp)
