@@ -33,7 +33,7 @@ struct EsOptions {
 ///     es.options.auth = BasicAuth{"ingest", Secret::environment("ES_PASSWORD")};
 class EsConfig {
  public:
-  /// Settings as text, under the names that docs/connecting.md lists.
+  /// Settings under the transport client's names, such as `client.transport.sniff`.
   using Parameters = std::map<std::string, std::string>;
 
   /// Any cluster at localhost:9200.
@@ -52,7 +52,7 @@ class EsConfig {
   /// The nodes without their credentials: "http://es1:9200, http://es2:9200/search".
   [[nodiscard]] std::string display() const;
 
-  EsOptions options;  // NOLINT(*-non-private-member-*): no invariant ties it to the rest
+  EsOptions options;
 
  private:
   std::string cluster_name_;

@@ -1,7 +1,11 @@
 find_package(Boost 1.81 REQUIRED CONFIG GLOBAL COMPONENTS url)
+find_package(OpenSSL 3 REQUIRED GLOBAL)
+find_package(ZLIB REQUIRED GLOBAL)
 
 freshet_library(http
-  SOURCES message.cpp secret.cpp url.cpp
+  SOURCES client.cpp connection.cpp gzip.cpp lookup.cpp message.cpp reply_parser.cpp
+          request.cpp secret.cpp sigv4.cpp tls.cpp url.cpp
   API auth.hpp message.hpp options.hpp secret.hpp url.hpp
   PUBLIC freshet::topology
-  PRIVATE Boost::url)
+  PRIVATE Boost::url OpenSSL::SSL ZLIB::ZLIB)
+target_compile_definitions(freshet_http PRIVATE ZLIB_CONST)

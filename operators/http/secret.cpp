@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t max_file_bytes = std::size_t{64} << 10U;
 
 std::string read_variable(const std::string& variable) {
-  const char* const value = std::getenv(variable.c_str());  // NOLINT(concurrency-mt-unsafe)
+  const char* const value = std::getenv(variable.c_str());
   if (value == nullptr || *value == '\0') {
     throw ConfigError{
         std::format("the environment variable {} should hold a secret: set it", variable)};

@@ -18,7 +18,7 @@ class Secret {
   static Secret environment(std::string variable);
   /// The file's content, less the line breaks at its end.
   static Secret file(std::filesystem::path path);
-  /// `read` is called for every request, from any thread, so it should cache what is slow to get.
+  /// `read` is called for every request, on an I/O thread, so it should cache what is slow to get.
   static Secret callback(std::function<std::string()> read);
 
   /// Throws `ConfigError`, naming the variable or the file, if there is nothing to read.

@@ -69,4 +69,9 @@ std::string percent_encode(std::string_view text) {
   return urls::encode(text, urls::unreserved_chars);
 }
 
+std::string percent_decode(std::string_view text) {
+  const auto encoded = urls::make_pct_string_view(text);
+  return encoded ? encoded->decode() : std::string{text};
+}
+
 }  // namespace freshet

@@ -33,9 +33,14 @@ struct Url {
   /// Reads an http or https URL. Text without a scheme is http, on `bare_port` if it names no port.
   /// Throws `ConfigError`, which never quotes `text`: a malformed URL can hide a password anywhere.
   static Url parse(std::string_view text, std::uint16_t bare_port = 80);
+
+  /// Without the credentials and the query, which may hold a token.
+  [[nodiscard]] std::string display() const { return origin.display() + path; }
 };
 
 /// Makes any text safe as one path segment or as one query value.
 std::string percent_encode(std::string_view text);
+/// Text with a broken escape is returned as it is.
+std::string percent_decode(std::string_view text);
 
 }  // namespace freshet
