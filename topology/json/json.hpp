@@ -29,7 +29,23 @@ class JsonView {
   static constexpr JsonView trusted(std::string_view text) { return JsonView{text}; }
 
   [[nodiscard]] constexpr std::string_view text() const { return text_; }
-  [[nodiscard]] Type type() const;
+  [[nodiscard]] constexpr Type type() const {
+    switch (text_.front()) {
+      case '{':
+        return Type::object;
+      case '[':
+        return Type::array;
+      case '"':
+        return Type::string;
+      case 'n':
+        return Type::null;
+      case 't':
+      case 'f':
+        return Type::boolean;
+      default:
+        return Type::number;
+    }
+  }
   [[nodiscard]] bool is_null() const { return type() == Type::null; }
 
   [[nodiscard]] bool as_bool() const;
@@ -38,7 +54,8 @@ class JsonView {
   /// A string's content, unescaped.
   [[nodiscard]] std::string as_text() const;
 
-  /// A member by name or by dotted path. A name that itself holds dots is tried first.
+  /// A member by name or by dotted path. A name that itself holds dots is tried first. Of
+  /// repeated names the first counts, and anything but an object has no members.
   [[nodiscard]] std::optional<JsonView> find(std::string_view path) const;
   /// As `find`, but a missing member throws `BadRecord`.
   [[nodiscard]] JsonView operator[](std::string_view path) const;
@@ -50,6 +67,9 @@ class JsonView {
 
   std::string_view text_ = "null";
 };
+
+/// "null", "a boolean", "a number", ... for messages.
+std::string_view describe(JsonView::Type type);
 
 /// A JSON value that owns its text.
 class Json {
