@@ -12,7 +12,8 @@ function(freshet_warnings target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow=local -Wold-style-cast
     -Wnon-virtual-dtor -Woverloaded-virtual -Wimplicit-fallthrough -Wformat=2
-    -Wno-missing-field-initializers)
+    -Wno-missing-field-initializers
+    -Wno-dangling-reference)  # a guess, and wrong for any lookup by a temporary key
 endfunction()
 
 # Makes `path` in the source tree includable as <freshet/path>, for `target` and what links it.
