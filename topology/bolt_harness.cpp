@@ -36,10 +36,10 @@ class BoltHarness::Stage final : public BoltContext, public Emitter {
  public:
   Stage(std::unique_ptr<Bolt> bolt, Fields fields, Options options)
       : info_{std::move(options.task)},
-        schema_{Schema::intern({"input", std::string{default_stream}, std::move(fields)})},
+        schema_{&Schema::intern({"input", std::string{default_stream}, std::move(fields)})},
         inputs_{.bolt = info_.component,
                 .parallelism = info_.parallelism,
-                .subscriptions = {{.schema = &schema_, .grouping = std::move(options.grouping)}},
+                .subscriptions = {{.schema = schema_, .grouping = std::move(options.grouping)}},
                 .order = options.order,
                 .disordered_by = options.order == Order::kept ? "" : "input",
                 .unordered = options.unordered},
@@ -129,7 +129,7 @@ class BoltHarness::Stage final : public BoltContext, public Emitter {
   void execute(Input& input, Values values) {
     current_ = &input;
     try {
-      bolt_->execute(Tuple{schema_, values.data(), input.origin}, *this);
+      bolt_->execute(Tuple{*schema_, values.data(), input.origin}, *this);
       release(input, Fate::acked, {});
     } catch (const FatalError&) {
       current_ = nullptr;
@@ -153,7 +153,7 @@ class BoltHarness::Stage final : public BoltContext, public Emitter {
   }
 
   TaskInfo info_;
-  const Schema& schema_;
+  const Schema* schema_;
   BoltInputs inputs_;
   Outputs outputs_;
   Clock::time_point now_{std::chrono::hours{1}};
@@ -183,7 +183,7 @@ BoltHarness::BoltHarness(std::unique_ptr<Bolt> bolt, Fields fields, Options opti
 BoltHarness::~BoltHarness() = default;
 
 std::size_t BoltHarness::feed(Values values, std::optional<std::uint64_t> sequence) {
-  check_values(stage_->schema_, values);
+  check_values(*stage_->schema_, values);
   const std::uint64_t place = sequence.value_or(stage_->next_sequence_);
   stage_->next_sequence_ = place + 1;
   const Origin origin{
