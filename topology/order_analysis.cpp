@@ -75,7 +75,13 @@ void find_order_of_last(Topology& topology) {
                              ? Passage{.arrival = {.order = replays, .cause = spout.name}}
                              : passage_through(topology, component, passages));
     }
-    if (const std::optional<Passage>& last = passages.back()) worst.worsen(last->arrival);
+    const std::optional<Passage>& last = passages.back();
+    if (!last) continue;
+    worst.worsen(last->arrival);
+    // Untracked records have no acked prefix, without which their order cannot be restored.
+    if (spout.replay == Replay::never && last->arrival.order == Order::mixed) {
+      worst.worsen({.order = Order::none, .cause = spout.name});
+    }
   }
   topology.components.back().inputs.order = worst.order;
   topology.components.back().inputs.disordered_by = worst.cause;

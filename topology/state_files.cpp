@@ -10,6 +10,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <freshet/topology/errors.hpp>
@@ -65,6 +66,20 @@ StateFile::StateFile(fs::path path) : path_{std::move(path)} {
 
 StateFile::~StateFile() {
   if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+StateFile StateFile::locked(const fs::path& path) {
+  while (true) {
+    StateFile file{path};
+    if (::flock(file.descriptor_, LOCK_EX) != 0) {
+      if (errno == EINTR) continue;
+      fail("lock", path);
+    }
+    struct stat opened{};
+    struct stat named{};
+    if (::fstat(file.descriptor_, &opened) != 0) fail("examine", path);
+    if (::stat(path.c_str(), &named) == 0 && named.st_ino == opened.st_ino) return file;
+  }
 }
 
 bool StateFile::try_lock() {

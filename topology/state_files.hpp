@@ -32,6 +32,9 @@ class StateFile {
   StateFile& operator=(const StateFile&) = delete;
   ~StateFile();
 
+  /// Waits for the lock of the file that has this name then, which its holder may rename or remove.
+  static StateFile locked(const std::filesystem::path& path);
+
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   /// False if another holder has the lock. It lasts until the file is closed or the process dies.
   [[nodiscard]] bool try_lock();

@@ -1,0 +1,9 @@
+find_package(cppzmq REQUIRED)
+
+freshet_library(runtime
+  SOURCES bolt_task.cpp claims.cpp dead_letter_file.cpp executor.cpp inbox.cpp mailbox.cpp
+          outbox.cpp plan.cpp record_log.cpp report.cpp router.cpp run.cpp signals.cpp
+          source_ledger.cpp spout_settling.cpp spout_task.cpp task.cpp watch.cpp worker.cpp
+  API report.hpp run.hpp
+  PUBLIC freshet::topology
+  PRIVATE freshet::proto cppzmq)

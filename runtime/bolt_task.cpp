@@ -1,0 +1,207 @@
+#include <freshet/runtime/bolt_task.hpp>
+
+#include <algorithm>
+#include <format>
+#include <ranges>
+#include <utility>
+
+namespace freshet::runtime {
+namespace {
+constexpr std::string_view dropped_reason = "a receipt was destroyed without an ack";
+}  // namespace
+
+BoltTask::BoltTask(Executor& executor, TaskId id)
+    : TaskWith{executor, id},
+      default_schema_{component_.outputs.schema(0)},
+      executed_{counter("executed")},
+      emitted_{counter("emitted")} {
+  for (const TaskId sender : executor.plan().senders(id)) {
+    last_control_[sender] = wire::Control::REWIND;
+  }
+}
+
+void BoltTask::start() {
+  bolt_ = component_.make_bolt();
+  bolt_->prepare(*this);
+  prepared_ = true;
+}
+
+void BoltTask::after_success() {
+  vouched_claim_ = claim_->serial;
+  if (std::exchange(dropped_input_, false)) {
+    return executor_.report(id_, *claim_, input_->origin(), wire::Note::UNSETTLED, dropped_reason,
+                            input_->to_json().text());
+  }
+  for (const Claim::Link& link : claim_->links) {
+    const auto [known, is_new] = vouched_epochs_.try_emplace(link.source, link.epoch);
+    if (!is_new && known->second >= link.epoch) continue;
+    known->second = link.epoch;
+    executor_.claims().witness(link, executor_.plan().tasks()[id_].component);
+  }
+}
+
+void BoltTask::after_exception() {
+  dropped_input_ = false;
+  executor_.fail_tuple(id_, *input_, *claim_, std::current_exception());
+}
+
+inline Origin BoltTask::next_origin() {
+  Origin origin = input_->origin();
+  origin.ordinal = origin.ordinal.child(emitted_for_input_++);
+  return origin;
+}
+
+bool BoltTask::is_for_input(const Receipt& receipt) const {
+  return input_ != nullptr && token_of(receipt) == claim_ && !claim_->links.empty() &&
+         receipt.origin().sequence == input_->origin().sequence &&
+         receipt.origin().ordinal == input_->origin().ordinal;
+}
+
+Origin BoltTask::next_origin(Receipt& anchor) {
+  if (!anchor) throw_settled_anchor(component_.name);
+  std::uint64_t& emitted = emitted_for(anchor);
+  if (is_for_input(anchor)) emitted = emitted_for_input_++;
+  Origin origin = anchor.origin();
+  origin.ordinal = origin.ordinal.child(emitted++);
+  return origin;
+}
+
+void BoltTask::send(Values values) {
+  if (input_ == nullptr) return send(values, {});
+  check_values(default_schema_, values);
+  emitted_.add();
+  router_.route(0, Tuple{default_schema_, values.data(), next_origin(), id_}, values, *claim_, {});
+}
+
+void BoltTask::send(Values values, const EmitOptions& options) {
+  const std::size_t stream = component_.outputs.checked_position(options.stream, values);
+  router_.check_direct(stream, options.task);
+  if (!prepared_ || ended()) {
+    throw ConfigError{"a bolt cannot emit in prepare() or cleanup(): use a timer, or flush()"};
+  }
+  emitted_.add();
+  const auto route = [&](const Origin& origin, Claim& claim) {
+    const Tuple tuple{component_.outputs.schema(stream), values.data(), origin, id_};
+    router_.route(stream, tuple, values, claim, options.task);
+  };
+  Claims& claims = executor_.claims();
+  if (options.anchors.empty()) {
+    return input_ != nullptr ? route(next_origin(), *claim_) : route({}, claims.untracked());
+  }
+  if (options.anchors.size() == 1) {
+    Receipt& anchor = options.anchors.front();
+    const Origin origin = next_origin(anchor);
+    return route(origin, *static_cast<Claim*>(token_of(anchor)));
+  }
+
+  std::vector<Claims::Parent> parents;
+  Receipt* last = &options.anchors.back();
+  for (Receipt& anchor : options.anchors) {
+    if (!anchor) throw_settled_anchor(component_.name);
+    auto* const claim = static_cast<Claim*>(token_of(anchor));
+    if (claim->links.empty()) continue;
+    parents.push_back({.claim = claim, .sequence = anchor.origin().sequence});
+    last = &anchor;
+  }
+  if (parents.empty()) return route(next_origin(*last), claims.untracked());
+  const auto release = [&](Claim* claim) { claims.release(*claim); };
+  const std::unique_ptr<Claim, decltype(release)> merged{&claims.merge(parents), release};
+  route(next_origin(*last), *merged);
+}
+
+Receipt BoltTask::hold() {
+  if (input_ == nullptr) throw_hold_outside_execute(component_.name);
+  ++claim_->holds;
+  ++held_;
+  if (claim_->links.empty()) ++held_untracked_;
+  return issue(claim_, input_->origin(), emitted_for_input_);
+}
+
+void BoltTask::settle(const Receipt& receipt, Receipt::Outcome outcome, std::string_view reason,
+                      std::string_view content) noexcept {
+  if (dismantled_.load(std::memory_order_relaxed)) return;
+  Claim& claim = *static_cast<Claim*>(token_of(receipt));
+  if (outcome == Receipt::Outcome::dropped && is_for_input(receipt)) {
+    // An exception may be on its way, and then it decides. `execute` finds out.
+    dropped_input_ = true;
+    vouched_claim_ = 0;
+  } else if (outcome == Receipt::Outcome::dropped) {
+    executor_.report(id_, claim, receipt.origin(), wire::Note::UNSETTLED, dropped_reason, {});
+  } else if (outcome != Receipt::Outcome::acked) {
+    const bool rejected = outcome == Receipt::Outcome::rejected;
+    executor_.report(id_, claim, receipt.origin(),
+                     rejected ? wire::Note::REJECTED : wire::Note::UNAVAILABLE, reason, content);
+  }
+  --held_;
+  if (claim.links.empty()) --held_untracked_;
+  executor_.claims().release(claim);
+}
+
+bool BoltTask::is_stale(const Receipt& receipt) const {
+  return executor_.claims().is_stale(*static_cast<Claim*>(token_of(receipt)));
+}
+
+void BoltTask::set_full(bool full) {
+  if (std::exchange(full_, full) != full) executor_.set_stalled(full);
+}
+
+void BoltTask::on_idle() {
+  if (ended() || std::exchange(executed_at_idle_, executed_.value()) == executed_.value()) return;
+  guard([&] { bolt_->idle(*this); });
+}
+
+void BoltTask::on_rewind(const wire::Control& rewind) {
+  if (ended()) return;
+  guard([&] { bolt_->rewound(); });
+  router_.broadcast(rewind);
+}
+
+void BoltTask::on_control(TaskId sender, const wire::Control& control) {
+  if (input_ended_) return;
+  last_control_[sender] = control.kind();
+  const auto kinds = last_control_ | std::views::values;
+  if (control.kind() == wire::Control::FLUSH) {
+    if (!std::ranges::contains(kinds, wire::Control::REWIND)) flush();
+  } else if (std::ranges::count(kinds, wire::Control::END) == std::ssize(kinds)) {
+    input_ended_ = true;
+    if (executed_.value() != executed_at_flush_) flush();
+  }
+}
+
+void BoltTask::flush() {
+  executed_at_flush_ = executed_.value();
+  guard([&] { bolt_->flush(*this); });
+  router_.broadcast(wire::Control::FLUSH);
+}
+
+void BoltTask::try_to_end() {
+  if (!input_ended_ || ended()) return;
+  // The sources have ended, so no tracked tuple that is still held matters.
+  if (held_untracked_ > 0) {
+    if (end_deadline_ != TimerId::none) return;
+    end_deadline_ =
+        every(executor_.worker().options().message_timeout, [this, held = held_untracked_] mutable {
+          if (std::exchange(held, held_untracked_) != held_untracked_) return;
+          if (full_ || is_waiting()) return;
+          throw FatalError{
+              std::format("the input has ended, but {} tuples are still held: "
+                          "settle their receipts in flush()",
+                          held)};
+        });
+    return;
+  }
+  mark_ended();
+  prepared_ = false;
+  guard([&] { bolt_->cleanup(); });
+  set_full(false);
+  router_.broadcast(wire::Control::END);
+}
+
+void BoltTask::dismantle() {
+  dismantled_ = true;
+  mark_ended();
+  if (std::exchange(prepared_, false)) guard([&] { bolt_->cleanup(); });
+  bolt_.reset();
+}
+
+}  // namespace freshet::runtime

@@ -1,0 +1,189 @@
+#include <freshet/runtime/router.hpp>
+
+#include <algorithm>
+#include <format>
+#include <numeric>
+
+#include <freshet/runtime/bolt_task.hpp>
+
+namespace freshet::runtime {
+namespace {
+
+using Kind = Grouping::Kind;
+
+std::uint64_t hash_of(Values values, const std::vector<std::size_t>& fields) {
+  std::uint64_t hash = 0;
+  for (const std::size_t field : fields) hash = values[field].hash(hash);
+  return hash;
+}
+
+/// Maps 32 bits of a hash evenly onto `tasks`, without a division.
+std::size_t spread(std::uint64_t hash, std::size_t tasks) {
+  return ((hash & 0xffff'ffffU) * tasks) >> 32U;
+}
+
+}  // namespace
+
+void Router::connect() {
+  const Plan& plan = executor_.plan();
+  const std::vector<Topology::Component>& components = plan.topology().components;
+  routes_.resize(plan.component_of(sender_).outputs.size());
+  for (std::size_t bolt = 0; bolt < components.size(); ++bolt) {
+    for (std::size_t input = 0; input < components[bolt].edges.size(); ++input) {
+      if (components[bolt].edges[input].from == plan.tasks()[sender_].component) {
+        add_route(bolt, input);
+      }
+    }
+  }
+}
+
+void Router::add_route(std::size_t bolt, std::size_t input) {
+  const Plan& plan = executor_.plan();
+  const Topology::Component& component = plan.topology().components[bolt];
+  const auto& [schema, grouping] = component.inputs.subscriptions[input];
+  Route route{.input = static_cast<std::uint32_t>(input),
+              .kind = grouping.kind,
+              .bolt = bolt,
+              .converges = plan.has_converging_inputs(bolt)};
+  for (const TaskId task : plan.receivers(sender_, bolt, input)) {
+    BoltTask* const chained = executor_.bolt(task);
+    route.receivers.push_back(
+        {.chained = chained,
+         .outbox = chained != nullptr ? nullptr : &executor_.outbox(sender_, task)});
+  }
+  const bool no_choice = route.receivers.size() == 1 && grouping.kind != Kind::direct &&
+                         (grouping.kind != Kind::custom || grouping.keyed);
+  if (no_choice) route.kind = Kind::global;
+  route.plain = route.kind == Kind::global && !route.converges;
+  for (const std::string& field : grouping.fields) {
+    route.key_fields.push_back(schema->fields.position(field).value_or(0));
+  }
+  if (route.kind == Kind::custom) route.custom = grouping.make_custom();
+  route.turn = plan.tasks()[sender_].index % route.receivers.size();
+  route.loads.resize(route.receivers.size());
+  routes_[component.edges[input].stream].push_back(std::move(route));
+}
+
+void Router::route(std::size_t stream, const Tuple& tuple, Values values, Claim& claim,
+                   std::optional<std::size_t> task) {
+  for (Route& route : routes_[stream]) {
+    if (!route.plain) {
+      distribute(route, tuple, values, claim, task);
+    } else if (const Receiver receiver = route.receivers.front(); receiver.chained != nullptr) {
+      receiver.chained->execute(tuple, claim);
+    } else {
+      receiver.outbox->append(route.input, values, tuple.origin(), claim);
+    }
+  }
+}
+
+void Router::distribute(Route& route, const Tuple& tuple, Values values, Claim& claim,
+                        std::optional<std::size_t> task) {
+  // Copies of a tuple that can meet again get ordinals of their own, or their ids would clash.
+  Origin origin = tuple.origin();
+  if (route.converges) origin.ordinal = origin.ordinal.child(route.input);
+  const auto deliver = [&](std::size_t index) {
+    const Receiver receiver = route.receivers[index];
+    if (receiver.chained != nullptr) {
+      receiver.chained->execute(Tuple{tuple.schema(), values.data(), origin, sender_}, claim);
+    } else {
+      receiver.outbox->append(route.input, values, origin, claim);
+    }
+  };
+  if (route.kind != Kind::all && route.kind != Kind::custom) {
+    if (route.kind == Kind::direct && !task)
+      check_direct(0, task);  // a plain emit, unchecked so far
+    return deliver(choose_one(route, values, task));
+  }
+  choose_many(route, tuple, claim);
+  const Ordinal shared = origin.ordinal;
+  for (std::size_t copy = 0; copy < chosen_.size(); ++copy) {
+    if (chosen_.size() > 1) origin.ordinal = shared.child(copy);
+    deliver(chosen_[copy]);
+  }
+}
+
+std::size_t Router::choose_one(Route& route, Values values, std::optional<std::size_t> task) {
+  const std::size_t tasks = route.receivers.size();
+  switch (route.kind) {
+    case Kind::global:
+    case Kind::direct:
+      return task.value_or(0);
+    case Kind::fields:
+      return spread(hash_of(values, route.key_fields), tasks);
+    case Kind::partial_key: {
+      const std::uint64_t hash = hash_of(values, route.key_fields);
+      const std::size_t first = spread(hash, tasks);
+      const std::size_t second = (first + 1 + spread(hash >> 32U, tasks - 1)) % tasks;
+      const std::size_t choice = route.loads[second] < route.loads[first] ? second : first;
+      ++route.loads[choice];
+      return choice;
+    }
+    default:
+      return std::exchange(route.turn, route.turn + 1 == tasks ? 0 : route.turn + 1);
+  }
+}
+
+void Router::choose_many(Route& route, const Tuple& tuple, Claim& claim) {
+  const std::size_t tasks = route.receivers.size();
+  if (route.kind == Kind::all) {
+    chosen_.resize(tasks);
+    std::ranges::iota(chosen_, std::size_t{0});
+    return;
+  }
+  try {
+    chosen_.clear();
+    route.custom->choose(tuple, tasks, chosen_);
+    for (const std::size_t index : chosen_) {
+      if (index < tasks) continue;
+      throw ConfigError{
+          std::format("its grouping chose task {}, but there are only {}", index, tasks)};
+    }
+  } catch (...) {
+    chosen_.clear();
+    executor_.fail_tuple(executor_.plan().task_of(route.bolt, 0), tuple, claim,
+                         std::current_exception());
+  }
+}
+
+void Router::check_direct(std::size_t stream, std::optional<std::size_t> task) const {
+  for (const Route& route : routes_[stream]) {
+    const std::string& bolt = executor_.plan().topology().components[route.bolt].name;
+    if (task.has_value() != (route.kind == Kind::direct)) {
+      throw ConfigError{
+          task ? std::format(R"(an emit names a task, but "{}" does not use direct_grouping)", bolt)
+               : std::format(R"("{}" uses direct_grouping, so each emit must name a task)", bolt)};
+    }
+    if (task && *task >= route.receivers.size()) {
+      throw ConfigError{std::format(R"(an emit names task {}, but "{}" has only {})", *task, bolt,
+                                    route.receivers.size())};
+    }
+  }
+}
+
+void Router::broadcast(const wire::Control& control, std::optional<std::size_t> stream) {
+  std::vector<Receiver> receivers;
+  for (std::size_t position = 0; position < routes_.size(); ++position) {
+    if (stream.value_or(position) != position) continue;
+    for (const Route& route : routes_[position]) {
+      for (const Receiver receiver : route.receivers) {
+        if (!std::ranges::contains(receivers, receiver)) receivers.push_back(receiver);
+      }
+    }
+  }
+  for (const Receiver receiver : receivers) {
+    if (receiver.chained != nullptr) {
+      receiver.chained->on_control(sender_, control);
+    } else {
+      receiver.outbox->send(control);
+    }
+  }
+}
+
+void Router::broadcast(wire::Control::Kind kind, std::optional<std::size_t> stream) {
+  wire::Control control;
+  control.set_kind(kind);
+  broadcast(control, stream);
+}
+
+}  // namespace freshet::runtime

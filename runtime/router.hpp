@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <freshet/runtime/claims.hpp>
+#include <freshet/runtime/outbox.hpp>
+
+namespace freshet::runtime {
+
+class BoltTask;
+class Executor;
+
+/// Takes one task's tuples and control frames to its subscribers: by a call to a chained task, or
+/// through an outbox.
+class Router {
+ public:
+  Router(Executor& executor, TaskId sender) : executor_{executor}, sender_{sender} {}
+
+  /// Once the executor has all of its tasks.
+  void connect();
+
+  /// `tuple` borrows `values`.
+  void route(std::size_t stream, const Tuple& tuple, Values values, Claim& claim,
+             std::optional<std::size_t> task);
+  [[nodiscard]] bool has_subscribers(std::size_t stream) const { return !routes_[stream].empty(); }
+  /// Throws `ConfigError` unless `task` is given for a direct stream, and only for one.
+  void check_direct(std::size_t stream, std::optional<std::size_t> task) const;
+
+  /// To each task that subscribes to `stream`, or to any.
+  void broadcast(const wire::Control& control, std::optional<std::size_t> stream = std::nullopt);
+  void broadcast(wire::Control::Kind kind, std::optional<std::size_t> stream = std::nullopt);
+
+ private:
+  struct Receiver {
+    BoltTask* chained = nullptr;
+    Outbox* outbox = nullptr;
+    friend bool operator==(Receiver, Receiver) = default;
+  };
+
+  /// One subscription.
+  struct Route {
+    std::vector<Receiver> receivers;
+    std::uint32_t input;
+    bool plain;  ///< Every tuple goes to the first receiver, as it is.
+    Grouping::Kind kind;
+    std::size_t bolt;
+    bool converges;
+    std::vector<std::size_t> key_fields;
+    std::unique_ptr<CustomGrouping> custom;
+    std::size_t turn;
+    std::vector<std::uint64_t> loads;
+  };
+
+  void add_route(std::size_t bolt, std::size_t input);
+  void distribute(Route& route, const Tuple& tuple, Values values, Claim& claim,
+                  std::optional<std::size_t> task);
+  static std::size_t choose_one(Route& route, Values values, std::optional<std::size_t> task);
+  void choose_many(Route& route, const Tuple& tuple, Claim& claim);
+
+  Executor& executor_;
+  TaskId sender_;
+  std::vector<std::vector<Route>> routes_;  // by stream
+  std::vector<std::size_t> chosen_;
+};
+
+}  // namespace freshet::runtime

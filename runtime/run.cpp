@@ -1,0 +1,134 @@
+#include <freshet/runtime/run.hpp>
+
+#include <cstdio>
+#include <format>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include <pthread.h>
+
+#include <freshet/runtime/executor.hpp>
+#include <freshet/runtime/signals.hpp>
+#include <freshet/runtime/watch.hpp>
+#include <freshet/topology/log.hpp>
+
+namespace freshet {
+namespace {
+
+using namespace std::chrono_literals;
+using runtime::Worker;
+
+/// How long operators get to return once the run is given up.
+constexpr auto abort_deadline = 5s;
+
+void give_up(Worker& worker, std::string reason) {
+  for (const Report::Component& component : worker.report(false).components) {
+    if (!component.waiting.empty()) {
+      reason += std::format("; {} was waiting: {}", component.name, component.waiting);
+    }
+  }
+  worker.record_error({}, std::make_exception_ptr(FatalError{reason}));
+  worker.abort();
+}
+
+/// Watches over the run until its threads have ended. False if some never did.
+bool supervise(Worker& worker, const runtime::StopSignals* signals) {
+  const RunOptions& options = worker.options();
+  runtime::Watch watch{worker};
+  Clock::time_point give_up_at = Clock::time_point::max();
+  Clock::time_point leave_at = Clock::time_point::max();
+  Clock::time_point progress_at = Clock::now() + 200ms;
+
+  while (!worker.await_threads(100ms)) {
+    const Clock::time_point now = Clock::now();
+    const unsigned signalled = signals != nullptr ? signals->count() : 0;
+    if (signalled > 0 && !worker.draining()) {
+      log::info("stopping: finishing what was read; a second signal gives up");
+      worker.drain();
+    }
+    if (worker.draining()) give_up_at = std::min(give_up_at, now + options.drain_deadline);
+    if (signalled > 1) give_up(worker, "given up on a second signal");
+    if (now >= give_up_at) {
+      give_up(worker, std::format("what was read could not be finished within {:g} s of the stop",
+                                  std::chrono::duration<double>{options.drain_deadline}.count()));
+    }
+    if (worker.aborted()) leave_at = std::min(leave_at, now + abort_deadline);
+    if (now >= leave_at) return false;
+    watch.look(now);
+    if (options.on_progress && now >= progress_at) {
+      progress_at = now + 150ms;
+      options.on_progress(worker.report(false));
+    }
+  }
+  return true;
+}
+
+void run_chain(const std::shared_ptr<Worker>& worker, std::size_t chain) {
+  const runtime::Plan& plan = worker->plan();
+  constexpr std::size_t longest_thread_name = 15;
+  const std::string name = plan.name_of(plan.chains()[chain].front());
+  pthread_setname_np(pthread_self(), name.substr(0, longest_thread_name).c_str());
+  runtime::Executor{*worker, chain}.run();
+  worker->pulse(chain) = 0;
+  worker->thread_ended();
+}
+
+Report run_worker(const std::shared_ptr<Worker>& worker) {
+  std::optional<runtime::StopSignals> signals;
+  if (worker->options().handle_signals) signals.emplace();
+  const std::stop_callback on_stop{worker->options().stop, [&] { worker->drain(); }};
+
+  std::vector<std::jthread> threads;
+  try {
+    for (std::size_t chain = 0; chain < worker->plan().chains().size(); ++chain) {
+      threads.emplace_back(run_chain, worker, chain);
+    }
+    if (!supervise(*worker, signals ? &*signals : nullptr)) {
+      log::error("an operator has not returned; its thread is left behind");
+      for (std::jthread& thread : threads) thread.detach();
+    }
+  } catch (...) {
+    worker->record_error({}, std::current_exception());
+    worker->abort();
+  }
+  threads.clear();
+  return worker->report(true);
+}
+
+}  // namespace
+
+Report run(const Topology& topology, const RunOptions& options) {
+  try {
+    return run_worker(std::make_shared<Worker>(topology, options));
+  } catch (const ConfigError& error) {
+    return {.outcome = Report::Outcome::misconfigured, .error = error.what()};
+  } catch (const std::exception& error) {
+    return {.outcome = Report::Outcome::failed, .error = error.what()};
+  }
+}
+
+int run(const Topology& topology, int argc, const char* const* argv, RunOptions options) {
+  const std::vector<std::string_view> words(argv, argv + argc);
+  bool json = false;
+  for (std::size_t at = 1; at < words.size() && words[at] != "--"; ++at) {
+    constexpr std::string_view state_dir = "--state-dir";
+    const std::string_view word = words[at];
+    json = json || word == "--json";
+    if (word.substr(0, word.find('=')) != state_dir) continue;
+    if (word == state_dir && at + 1 == words.size()) {
+      log::error("--state-dir needs a folder after it");
+      return Report{.outcome = Report::Outcome::misconfigured}.exit_status();
+    }
+    options.state_dir = word == state_dir ? words[++at] : word.substr(state_dir.size() + 1);
+  }
+  const Report report = run(topology, options);
+  report.log();
+  if (json) std::puts(report.to_json().c_str());
+  return report.exit_status();
+}
+
+}  // namespace freshet

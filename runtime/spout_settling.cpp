@@ -1,0 +1,179 @@
+// The half of SpoutTask that hears back: acks, failures, dead letters and checkpoints.
+
+#include <format>
+#include <utility>
+
+#include <freshet/runtime/spout_task.hpp>
+#include <freshet/topology/json/json_builder.hpp>
+
+namespace freshet::runtime {
+namespace {
+
+/// The inverse of `letter_values`.
+DeadLetter letter_from(const Tuple& tuple) {
+  return {.key = tuple.origin().key,
+          .source = std::string{tuple["source"].data()},
+          .place = std::string{tuple["place"].data()},
+          .component = std::string{tuple["component"].data()},
+          .reason = std::string{tuple["reason"].data()},
+          .original = std::string{tuple["original"].data()},
+          .truncated = tuple["truncated"].as_bool()};
+}
+
+SourceLedger::Cause cause_of(wire::Note::Kind kind) {
+  if (kind == wire::Note::THREW) return SourceLedger::Cause::threw;
+  return kind == wire::Note::UNAVAILABLE ? SourceLedger::Cause::unavailable
+                                         : SourceLedger::Cause::unsettled;
+}
+
+}  // namespace
+
+std::vector<Value> letter_values(const DeadLetter& letter, std::string& key) {
+  key = letter.key.hex();
+  return {letter.key ? Value{key} : Value{},
+          letter.source,
+          letter.place,
+          letter.component,
+          letter.reason,
+          is_utf8(letter.original) ? Value{letter.original} : Value{Bytes{letter.original}},
+          letter.truncated};
+}
+
+void SpoutTask::on_notes(const wire::Notes& notes) {
+  if (ended()) return;
+  for (const wire::Note& note : notes.notes()) {
+    if (note.epoch() != ledger_.epoch()) continue;
+    if (note.kind() == wire::Note::ACK) {
+      ledger_.toggle(note.tree(), note.edges());
+    } else if (note.kind() == wire::Note::WITNESS) {
+      ledger_.witness(note.component());
+    } else if (ledger_.is_open(note.tree())) {
+      on_failure(note);
+    }
+  }
+  if (!executor_.aborted() && ledger_.advance()) settle_prefix();
+}
+
+void SpoutTask::on_failure(const wire::Note& note) {
+  const std::uint64_t sequence = note.sequence();
+  // A probe is done already, whatever becomes of it now. A timeout stands for its whole range.
+  if (sequence < settled_ && note.kind() != wire::Note::UNSETTLED) return;
+  if (sequence >= read_) return;
+  if (note.kind() == wire::Note::REJECTED ||
+      (note.kind() == wire::Note::THREW && ledger_.is_condemned(sequence))) {
+    return on_rejection(note.tree(), sequence, note.component(), note.reason());
+  }
+
+  if (component_.replay == Replay::by_spout) {
+    const Record* const id = ids_.find(sequence);
+    ledger_.abandon(note.tree());
+    if (id == nullptr || id->sequence != sequence) {
+      // The spout cannot be told which record it is, so this is the only way not to lose it.
+      ledger_.rejections().insert_or_assign(
+          sequence,
+          SourceLedger::Rejection{.component = note.component(), .reason = note.reason()});
+      return;
+    }
+    ledger_.rejections().erase(sequence);
+    guard([&] { spout_->fail(id->value(0)); });
+    handed_back_.insert(sequence);
+    finished_ = false;
+    return called_back();
+  }
+
+  if (!ledger_.rewind_due()) {
+    last_failure_ =
+        std::format(R"(record {} failed in "{}" ({}))", sequence + 1,
+                    executor_.plan().topology().components[note.component()].name, note.reason());
+  }
+  ledger_.fail(sequence, cause_of(note.kind()), note.component(), now());
+}
+
+void SpoutTask::on_rejection(std::uint64_t tree, std::uint64_t sequence, std::size_t component,
+                             std::string reason) {
+  const Plan& plan = executor_.plan();
+  const auto [entry, is_new] =
+      ledger_.rejections().try_emplace(sequence, component, std::move(reason));
+  SourceLedger::Rejection& rejection = entry->second;
+  if (plan.handles_letters(plan.tasks()[id_].component, component)) {
+    rejection.in_stream = false;
+    return;
+  }
+  if (!is_new || !router_.has_subscribers(letter_stream_)) return;
+
+  // The letter joins the record's tree, which is still open: its ack follows this note.
+  Claims& claims = executor_.claims();
+  const std::uint64_t edge = claims.new_edge();
+  ledger_.toggle(tree, edge);
+  Claim& claim =
+      claims.open({.source = id_, .epoch = ledger_.epoch(), .tree = tree, .edges = edge});
+  const DeadLetter letter = letter_for(sequence, rejection);
+  std::string key;
+  const std::vector<Value> values = letter_values(letter, key);
+  const Tuple tuple{component_.outputs.schema(letter_stream_), values.data(),
+                    records_.find(sequence)->origin(id_, ledger_.epoch()), id_};
+  rejection.in_stream = true;
+  router_.route(letter_stream_, tuple, values, claim, std::nullopt);
+  claims.release(claim);
+  if (flushed_) router_.broadcast(wire::Control::FLUSH, letter_stream_);
+}
+
+DeadLetter SpoutTask::letter_for(std::uint64_t sequence, const SourceLedger::Rejection& cause) {
+  const Record& record = *records_.find(sequence);
+  const Tuple::Owner nobody;
+  const Tuple tuple{component_.outputs.schema(record.stream), record.slots(),
+                    record.origin(id_, ledger_.epoch()), id_, nobody};
+  if (record.stream == letter_stream_) return letter_from(tuple);
+  DeadLetter letter{.key = tuple.origin().key,
+                    .source = component_.name,
+                    .component = executor_.plan().topology().components[cause.component].name,
+                    .reason = cause.reason};
+  spout_->describe(tuple, letter);
+  return letter;
+}
+
+void SpoutTask::settle_prefix() {
+  store_letters();
+  const std::uint64_t first = std::exchange(settled_, ledger_.prefix());
+  acked_count_.add(settled_ - first);
+  guard([&] { for_each_id(first, settled_, &Spout::ack); });
+  handed_back_.erase(handed_back_.begin(), handed_back_.lower_bound(settled_));
+  if (checkpoint_) checkpoint_->advance(settled_, letter_count_.value());
+  records_.release_below(settled_ - 1);  // the last one may serve as a probe
+  ids_.release_below(settled_);
+  executor_.observe(id_, ledger_.epoch(), settled_);
+}
+
+void SpoutTask::store_letters() {
+  auto& rejections = ledger_.rejections();
+  const auto end = rejections.lower_bound(ledger_.prefix());
+  std::vector<DeadLetter> letters;
+  for (const auto& [sequence, rejection] : std::ranges::subrange{rejections.begin(), end}) {
+    if (!rejection.in_stream) letters.push_back(letter_for(sequence, rejection));
+  }
+  executor_.worker().dead_letters().store(letters);
+  letter_count_.add(static_cast<std::uint64_t>(std::distance(rejections.begin(), end)));
+  rejections.erase(rejections.begin(), end);
+}
+
+void SpoutTask::for_each_id(std::uint64_t first, std::uint64_t end, void (Spout::*tell)(Value)) {
+  for (const Record* id = ids_.find(first); id != nullptr && id->sequence < end;
+       id = ids_.find(id->sequence + 1)) {
+    if (!handed_back_.contains(id->sequence)) ((*spout_).*tell)(id->value(0));
+    called_back();
+  }
+}
+
+void SpoutTask::save_checkpoint(bool last) {
+  if (!checkpoint_) return;
+  checkpoint_->advance(settled_, letter_count_.value());
+  try {
+    last&& finished_ ? checkpoint_->finish() : checkpoint_->save();
+    if (std::exchange(save_again_at_, {}) != Clock::time_point{}) show_waiting({});
+  } catch (const Unavailable& error) {
+    save_again_at_ = now() + std::chrono::seconds{1};
+    show_waiting(std::format("the checkpoint cannot be saved: {}", error.what()));
+  }
+}
+
+}  // namespace freshet::runtime

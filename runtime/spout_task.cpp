@@ -1,0 +1,258 @@
+#include <freshet/runtime/spout_task.hpp>
+
+#include <format>
+#include <utility>
+
+#include <freshet/topology/log.hpp>
+
+namespace freshet::runtime {
+namespace {
+
+/// A range is acked as a whole, so this is about how much a failure replays beyond what it must.
+constexpr std::size_t range_bytes = std::size_t{512} * 1024;
+constexpr std::chrono::seconds checkpoint_period{1};
+
+}  // namespace
+
+SpoutTask::SpoutTask(Executor& executor, TaskId id)
+    : TaskWith{executor, id},
+      default_schema_{component_.outputs.schema(0)},
+      letter_stream_{component_.outputs.position(dead_letter_stream).value_or(0)},
+      key_seed_{Value{info_.component}.hash(Value{info_.topology}.hash(info_.index))},
+      tracked_{component_.replay != Replay::never},
+      read_count_{counter("read")},
+      acked_count_{counter("acked")},
+      letter_count_{counter("dead_letters")},
+      replayed_count_{counter("replayed")},
+      rewind_count_{counter("rewinds")} {}
+
+void SpoutTask::start() {
+  spout_ = component_.make_spout();
+  spout_->open(*this);
+  opened_ = true;
+}
+
+Checkpoint& SpoutTask::checkpoint() {
+  if (checkpoint_) return *checkpoint_;
+  Checkpoint& loaded =
+      checkpoint_.emplace(executor_.worker().options().checkpoints,
+                          executor_.plan().checkpoint_key(id_), [this] { return read_; });
+  executor_.worker().note_earlier_dead_letters(loaded.earlier_dead_letters());
+  every(checkpoint_period, [this] { save_checkpoint(false); });
+  return loaded;
+}
+
+inline void SpoutTask::dispatch(std::size_t stream, Values values, const Origin& origin,
+                                std::optional<std::size_t> task) {
+  if (range_ == nullptr) open_range();
+  ++sent_;
+  if (stream == letter_stream_ && tracked_) [[unlikely]] {
+    if (origin.sequence < settled_) return;  // a probe
+    ledger_.rejections().try_emplace(origin.sequence, executor_.plan().tasks()[id_].component, "",
+                                     router_.has_subscribers(stream));
+  }
+  const Schema& schema = stream == 0 ? default_schema_ : component_.outputs.schema(stream);
+  router_.route(stream, Tuple{schema, values.data(), origin, id_}, values, *range_, task);
+}
+
+inline void SpoutTask::take(std::size_t stream, Values values, RecordKey key,
+                            std::optional<std::size_t> task) {
+  const Origin origin{.source = tracked_ ? id_ : Origin::no_source,
+                      .epoch = ledger_.epoch(),
+                      .sequence = read_,
+                      .key = key};
+  if (tracked_) {
+    Record& record = records_.append(values, origin);
+    record.stream = static_cast<std::uint16_t>(stream);
+    record.task = static_cast<std::uint16_t>(task.value_or(Record::no_task));
+  }
+  // What a spout emits outside `next` waits in the log for its turn.
+  const bool next_in_line = sent_ == read_++;
+  if (!tracked_ || (working_ && next_in_line)) dispatch(stream, values, origin, task);
+}
+
+void SpoutTask::send(Values values) {
+  if (component_.replay == Replay::by_spout) return send(values, {});
+  check_values(default_schema_, values);
+  take(0, values, {}, std::nullopt);
+}
+
+void SpoutTask::send(Values values, const SpoutEmitOptions& options) {
+  const std::size_t stream = component_.outputs.checked_position(options.stream, values);
+  router_.check_direct(stream, options.task);
+  RecordKey key = options.key;
+  const std::uint64_t sequence = read_;
+  if (const Value id = options.message_id; !key && !id.is_null()) {
+    key = {.high = id.hash(key_seed_), .low = id.hash(~key_seed_)};
+  }
+  take(stream, values, key, options.task);
+  if (tracked_ && !options.message_id.is_null()) {
+    ids_.append({options.message_id}, {.sequence = sequence});
+  }
+  if (component_.replay == Replay::by_spout) close_range();
+}
+
+void SpoutTask::reject(DeadLetter letter, Value message_id) {
+  letter.source = letter.component = component_.name;
+  if (!tracked_ && !router_.has_subscribers(letter_stream_)) {
+    sent_ = ++read_;
+    return executor_.store_untracked(id_, std::move(letter));
+  }
+  if (!tracked_) letter_count_.add();
+  std::string key;
+  send(letter_values(letter, key),
+       {.stream = dead_letter_stream, .message_id = message_id, .key = letter.key});
+}
+
+void SpoutTask::replay_one() {
+  const Record& record = *records_.find(sent_);
+  replayed_values_.resize(component_.outputs.schema(record.stream).fields.size());
+  for (std::size_t at = 0; Value& value : replayed_values_) value = record.value(at++);
+  if (ledger_.epoch() > 0) replayed_count_.add();
+  dispatch(record.stream, replayed_values_, record.origin(id_, ledger_.epoch()),
+           record.task == Record::no_task ? std::nullopt : std::optional<std::size_t>{record.task});
+  if (component_.replay == Replay::by_spout) close_range();
+}
+
+void SpoutTask::open_range() {
+  Claims& claims = executor_.claims();
+  flushed_ = false;
+  if (!tracked_) {
+    range_ = &claims.untracked();
+    return;
+  }
+  const std::uint64_t edge = claims.new_edge();
+  ledger_.open_tree(sent_, edge);
+  range_ = &claims.open({.source = id_, .epoch = ledger_.epoch(), .tree = sent_, .edges = edge});
+}
+
+void SpoutTask::close_range() {
+  Claim* const range = std::exchange(range_, nullptr);
+  if (range == nullptr || !tracked_) return;
+  ledger_.close_tree(sent_);
+  executor_.claims().release(*range);
+}
+
+bool SpoutTask::may_read() const {
+  return !input_over() &&
+         (settled_ == read_ ||
+          records_.bytes() + ids_.bytes() < executor_.worker().options().source_buffer_bytes);
+}
+
+bool SpoutTask::work(Clock::time_point now, Pacer& pacer) {
+  if (ended() || executor_.aborted()) return false;
+  if (executor_.worker().draining() && !std::exchange(stopped_, true)) ledger_.hasten_rewind(now);
+  if (const auto due = ledger_.rewind_due(); due && now >= *due) rewind();
+
+  const std::uint64_t read_before = read_;
+  const std::size_t bytes_at_end = records_.bytes() + range_bytes;
+  const bool reading = may_read();
+  bool more = true;
+  working_ = true;
+  while (more && !executor_.stalled() && records_.bytes() < bytes_at_end) {
+    more = ledger_.admits(sent_) &&
+           (sent_ < read_ || (reading && !input_over() && poll_at_ && *poll_at_ <= now));
+    if (more) sent_ < read_ ? replay_one() : poll_spout(now);
+    if (pacer.spent()) break;
+  }
+  working_ = false;
+  close_range();
+
+  if (read_ != read_before) {
+    read_count_.add(read_ - read_count_.value());
+    idle_pause_.reset();
+  }
+  if (!tracked_) settled_ = read_;
+  if (input_over() && sent_ == read_ && !std::exchange(flushed_, true)) {
+    read_count_.add(read_ - read_count_.value());
+    router_.broadcast(wire::Control::FLUSH);
+  }
+  return more;
+}
+
+inline void SpoutTask::poll_spout(Clock::time_point now) {
+  try {
+    const Next next = spout_->next(*this);
+    if (in_outage_) [[unlikely]] {
+      in_outage_ = false;
+      outage_pause_.reset();
+      show_waiting({});
+    }
+    if (next == Next::more) return;
+    if (next == Next::idle) poll_at_ = now + idle_pause_.next();
+    if (next == Next::asleep) poll_at_.reset();
+    finished_ = next == Next::finished;
+  } catch (...) {
+    on_spout_error(std::current_exception(), now);
+  }
+}
+
+void SpoutTask::on_spout_error(const std::exception_ptr& error, Clock::time_point now) {
+  if (is_a<Unavailable>(error)) {
+    in_outage_ = true;
+    poll_at_ = now + outage_pause_.next();
+    return show_waiting(message_of(error));
+  }
+  // What was read is still finished, so that the checkpoint stands just before the trouble.
+  stopped_ = true;
+  executor_.worker().record_error(executor_.plan().name_of(id_), error);
+  executor_.worker().drain();
+}
+
+void SpoutTask::called_back() {
+  if (!in_outage_) poll_at_ = Clock::time_point{};
+}
+
+std::optional<Clock::time_point> SpoutTask::next_work() const {
+  if (ended()) return std::nullopt;
+  Clock::time_point due = ledger_.rewind_due().value_or(Clock::time_point::max());
+  if (input_over() && settled_ == read_) due = std::min(due, save_again_at_);
+  if (executor_.stalled() || !ledger_.admits(sent_)) return due;
+  if (sent_ < read_) return Clock::time_point{};
+  return may_read() && poll_at_ ? std::min(due, *poll_at_) : due;
+}
+
+void SpoutTask::rewind() {
+  const Clock::time_point time = now();
+  const auto stuck_since = ledger_.stuck_since();
+  if (finished_ && stuck_since &&
+      time - *stuck_since > executor_.worker().options().message_timeout * 2) {
+    throw FatalError{std::format(
+        "the input has ended, but {}, again and again, and nothing shows whether the record is at "
+        "fault: throw BadRecord to set it aside, or Unavailable to wait",
+        last_failure_)};
+  }
+  if (time >= quiet_until_) {
+    log::warn("{}: {}; replaying from record {}", executor_.plan().name_of(id_), last_failure_,
+              settled_ + 1);
+    quiet_until_ = time + std::chrono::seconds{4};
+  }
+  sent_ = ledger_.rewind();
+  flushed_ = false;
+  rewind_count_.add();
+  executor_.observe(id_, ledger_.epoch(), settled_);
+}
+
+void SpoutTask::try_to_end() {
+  if (ended() || !flushed_ || !input_over() || settled_ < read_ || now() < save_again_at_) return;
+  save_checkpoint(true);
+  if (now() < save_again_at_) return;
+  if (!finished_) executor_.worker().note_unfinished();
+  mark_ended();
+  opened_ = false;
+  guard([&] { spout_->close(); });
+  router_.broadcast(wire::Control::END);
+}
+
+void SpoutTask::dismantle() {
+  mark_ended();
+  if (std::exchange(opened_, false)) {
+    read_count_.add(read_ - read_count_.value());
+    guard([&] { save_checkpoint(false); });
+    guard([&] { for_each_id(settled_, read_, &Spout::fail); });
+    guard([&] { spout_->close(); });
+  }
+  spout_.reset();
+}
+
+}  // namespace freshet::runtime

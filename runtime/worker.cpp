@@ -1,0 +1,129 @@
+#include <freshet/runtime/worker.hpp>
+
+#include <format>
+#include <utility>
+
+#include <freshet/topology/state_files.hpp>
+
+namespace freshet::runtime {
+namespace {
+
+RunOptions with_defaults(RunOptions options, const std::string& topology) {
+  if (options.state_dir.empty()) options.state_dir = default_state_dir();
+  if (!options.checkpoints) options.checkpoints = file_checkpoints(options.state_dir);
+  if (options.dead_letter_file.empty()) {
+    options.dead_letter_file =
+        options.state_dir / "dead-letters" / (state_file_name(topology) + ".ndjson");
+  }
+  return options;
+}
+
+}  // namespace
+
+std::string message_of(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::exception& exception) {
+    return exception.what();
+  } catch (...) {
+    return "an exception that is no std::exception";
+  }
+}
+
+Counter& TaskStatus::counter(std::string_view name) {
+  const std::scoped_lock lock{mutex_};
+  const auto found = counters_.find(name);
+  return found != counters_.end() ? found->second : counters_[std::string{name}];
+}
+
+void TaskStatus::set_waiting(std::string reason) {
+  const std::scoped_lock lock{mutex_};
+  waiting_ = std::move(reason);
+}
+
+std::string TaskStatus::waiting() const {
+  const std::scoped_lock lock{mutex_};
+  return waiting_;
+}
+
+void TaskStatus::add_to(Report::Component& component) const {
+  const std::scoped_lock lock{mutex_};
+  for (const auto& [name, counter] : counters_) component.counters[name] += counter.value();
+  if (component.waiting.empty()) component.waiting = waiting_;
+}
+
+Worker::Worker(const Topology& topology, RunOptions options)
+    : plan_{topology},
+      options_{with_defaults(std::move(options), topology.name)},
+      context_{0, static_cast<int>(2 * plan_.chains().size())},
+      statuses_(plan_.tasks().size()),
+      pulses_(plan_.chains().size()),
+      dead_letters_{options_.dead_letter_file, options_.retry} {
+  for (std::size_t chain = 0; chain < plan_.chains().size(); ++chain) {
+    mailboxes_.push_back(std::make_shared<Mailbox>(context_, std::format("chain-{}", chain)));
+  }
+}
+
+void Worker::send(Frame frame) {
+  const std::size_t chain = plan_.tasks()[frame.header.to()].chain;
+  mailboxes_[chain]->send(std::move(frame));
+}
+
+void Worker::await_prepared() {
+  std::unique_lock lock{mutex_};
+  ++prepared_;
+  changed_.notify_all();
+  changed_.wait(lock, abort_token(), [&] { return prepared_ == mailboxes_.size(); });
+}
+
+void Worker::thread_ended() {
+  const std::scoped_lock lock{mutex_};
+  ++ended_;
+  changed_.notify_all();
+}
+
+bool Worker::await_threads(Clock::duration patience) {
+  std::unique_lock lock{mutex_};
+  return changed_.wait_for(lock, patience, [&] { return ended_ == mailboxes_.size(); });
+}
+
+void Worker::drain() {
+  if (!draining_.exchange(true)) wake_all();
+}
+
+void Worker::abort() {
+  if (abort_.request_stop()) wake_all();
+}
+
+void Worker::wake_all() {
+  for (const std::shared_ptr<Mailbox>& mailbox : mailboxes_) mailbox->wake();
+}
+
+void Worker::record_error(std::string_view who, const std::exception_ptr& error) {
+  const std::scoped_lock lock{mutex_};
+  if (failure_ != Report::Outcome::running) return;
+  failure_ = is_a<ConfigError>(error) ? Report::Outcome::misconfigured : Report::Outcome::failed;
+  error_ = who.empty() ? message_of(error) : std::format("{}: {}", who, message_of(error));
+}
+
+Report Worker::report(bool ended) const {
+  Report report{.elapsed = Clock::now() - started_, .earlier_dead_letters = earlier_dead_letters_};
+  for (const Topology::Component& component : plan_.topology().components) {
+    report.components.push_back({.name = component.name, .tasks = component.parallelism});
+  }
+  for (std::size_t task = 0; task < statuses_.size(); ++task) {
+    statuses_[task].add_to(report.components[plan_.tasks()[task].component]);
+  }
+  if (dead_letters_.used() || report.earlier_dead_letters > 0) {
+    report.dead_letter_file = options_.dead_letter_file;
+  }
+  if (!ended) return report;
+
+  const std::scoped_lock lock{mutex_};
+  report.error = error_;
+  report.outcome = unfinished_ ? Report::Outcome::stopped : Report::Outcome::finished;
+  if (failure_ != Report::Outcome::running) report.outcome = failure_;
+  return report;
+}
+
+}  // namespace freshet::runtime
