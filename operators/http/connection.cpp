@@ -23,6 +23,11 @@ using Addresses = std::vector<asio::ip::address>;
 constexpr auto no_throw = asio::as_tuple(asio::use_awaitable);
 constexpr std::size_t input_bytes = std::size_t{64} << 10U;
 
+/// The clock counts nanoseconds, in which a timeout meant as "never" would overflow.
+std::chrono::milliseconds capped(std::chrono::milliseconds timeout) {
+  return std::min<std::chrono::milliseconds>(timeout, std::chrono::years{1});
+}
+
 Async<Addresses> resolve(std::string host, const HttpOptions* options) {
   error_code is_a_name;
   const auto literal = asio::ip::make_address(host, is_a_name);
@@ -32,7 +37,7 @@ Async<Addresses> resolve(std::string host, const HttpOptions* options) {
   Lookup lookup{host, *options};
   const auto signal =
       std::make_shared<asio::posix::stream_descriptor>(executor, lookup.release_signal());
-  asio::steady_timer deadline{executor, options->connect_timeout};
+  asio::steady_timer deadline{executor, capped(options->connect_timeout)};
   deadline.async_wait([signal](const error_code& /*cancelled*/) { signal->cancel(); });
   const auto [late] =
       co_await signal->async_wait(asio::posix::descriptor_base::wait_read, no_throw);
@@ -48,6 +53,10 @@ Async<Addresses> resolve(std::string host, const HttpOptions* options) {
 
 }  // namespace
 
+struct Connection::TlsStream : asio::ssl::stream<Socket&> {
+  using stream::stream;
+};
+
 Connection::Connection(const asio::any_io_executor& executor, HttpOrigin origin)
     : origin_{std::move(origin)}, socket_{executor}, deadline_{executor}, input_(input_bytes) {}
 
@@ -57,11 +66,11 @@ Async<Outcome<void>> Connection::open(asio::ip::address address, TlsSession sess
                                       std::chrono::milliseconds timeout) {
   set_deadline(timeout);
   auto [error] = co_await socket_.async_connect({address, origin_.port}, no_throw);
-  if (!error) socket_.set_option(asio::ip::tcp::no_delay{true}, error);
   if (error) co_return failure(Kind::unreachable, "cannot connect: {}", explain(error).message);
+  std::ignore = socket_.set_option(asio::ip::tcp::no_delay{true}, error);
 
   if (session) {
-    tls_ = std::make_unique<asio::ssl::stream<Socket&>>(socket_, session.release());
+    tls_ = std::make_unique<TlsStream>(socket_, session.release());
     set_deadline(timeout);
     std::tie(error) = co_await tls_->async_handshake(asio::ssl::stream_base::client, no_throw);
     if (error) {
@@ -76,12 +85,11 @@ Async<Outcome<void>> Connection::open(asio::ip::address address, TlsSession sess
 
 void Connection::close() {
   error_code closed_anyway;
-  socket_.close(closed_anyway);
+  std::ignore = socket_.close(closed_anyway);
 }
 
 void Connection::set_deadline(std::chrono::milliseconds timeout) {
-  // The clock counts nanoseconds, in which a timeout meant as "never" would overflow.
-  deadline_.expires_after(std::min<std::chrono::milliseconds>(timeout, std::chrono::years{1}));
+  deadline_.expires_after(capped(timeout));
   deadline_.async_wait([weak = weak_from_this(), timeout](const error_code& cancelled) {
     const auto self = weak.lock();
     if (cancelled || !self || self->deadline_.expiry() > Clock::now()) return;

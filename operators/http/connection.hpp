@@ -15,11 +15,6 @@
 #include <freshet/operators/http/tls.hpp>
 #include <freshet/operators/http/url.hpp>
 
-namespace boost::asio::ssl {
-template <typename Stream>
-class stream;
-}  // namespace boost::asio::ssl
-
 namespace freshet::http {
 
 template <class T>
@@ -61,13 +56,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
  private:
   using Socket = boost::asio::ip::tcp::socket;
+  struct TlsStream;
 
   [[nodiscard]] HttpError explain(const boost::system::error_code& error) const;
 
   HttpOrigin origin_;
   Clock::time_point created_ = Clock::now();
   Socket socket_;
-  std::unique_ptr<boost::asio::ssl::stream<Socket&>> tls_;
+  std::unique_ptr<TlsStream> tls_;
   boost::asio::steady_timer deadline_;
   std::optional<std::chrono::milliseconds> timed_out_after_;
   std::vector<char> input_;

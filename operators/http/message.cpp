@@ -18,7 +18,7 @@ std::string_view to_string(HttpMethod method) {
       return "POST";
     case HttpMethod::put:
       return "PUT";
-    case HttpMethod::delete_:
+    case HttpMethod::del:
       return "DELETE";
   }
   std::unreachable();

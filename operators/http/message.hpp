@@ -11,7 +11,7 @@
 
 namespace freshet {
 
-enum class HttpMethod : std::uint8_t { get, head, post, put, delete_ };
+enum class HttpMethod : std::uint8_t { get, head, post, put, del };
 
 /// As it is written in a request: "GET".
 std::string_view to_string(HttpMethod method);

@@ -1,6 +1,7 @@
 #include <freshet/operators/http/url.hpp>
 
 #include <algorithm>
+#include <charconv>
 #include <format>
 
 #include <boost/url/encode.hpp>
@@ -29,6 +30,14 @@ bool fits_host(unsigned char c) { return urls::unreserved_chars(c) || c == ':'; 
       cause)};
 }
 
+/// Boost.URL 1.81 wraps some ports that are too large: 99999 becomes 34463.
+std::uint16_t read_port(std::string_view digits) {
+  std::uint16_t port = 0;
+  std::from_chars(std::to_address(digits.begin()), std::to_address(digits.end()), port);
+  if (port == 0) refuse("has a port outside 1 to 65535");
+  return port;
+}
+
 }  // namespace
 
 std::string HttpOrigin::authority() const {
@@ -52,13 +61,14 @@ Url Url::parse(std::string_view text, std::uint16_t bare_port) {
           .query = std::string{parsed->encoded_query()}};
   // "user:12/34@host" is a valid URL, whose port and path are the two halves of a password.
   if (url.path.contains('@') || url.query.contains('@')) refuse("has an @ after its host");
+  // Boost.URL 1.81 takes whatever follows a port's digits for the path.
+  if (!url.path.empty() && !url.path.starts_with('/')) refuse("is malformed");
   if (parsed->has_fragment()) refuse("has a #");
   if (url.origin.host.empty() || !std::ranges::all_of(url.origin.host, fits_host)) {
     refuse("has no valid host");
   }
   const std::uint16_t default_port = bare ? bare_port : scheme_port(tls);
-  url.origin.port = parsed->has_port() ? parsed->port_number() : default_port;
-  if (url.origin.port == 0) refuse("has a port outside 1 to 65535");
+  url.origin.port = parsed->has_port() ? read_port(parsed->port()) : default_port;
   if (parsed->has_userinfo()) {
     url.credentials = BasicAuth{parsed->user(), Secret::literal(parsed->password())};
   }

@@ -184,6 +184,7 @@ class EsClient::Impl {
         send_to(node, address(probe("/"), node->url()), pending.callback());
     }
     std::vector<EsResult> answers;
+    answers.reserve(probes.size());
     for (PendingResult& pending : probes) answers.push_back(pending.wait(stop));
     if (stop.stop_requested()) {
       throw FatalError{std::format("stopped while connecting to {}", config_.display())};

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include <freshet/topology/errors.hpp>
 #include <freshet/topology/json/json.hpp>
 
 namespace freshet {
@@ -19,7 +20,13 @@ inline std::optional<JsonView> find_typed(JsonView parent, std::string_view path
 /// The string at `path`, or else the empty one.
 inline std::string find_text(JsonView parent, std::string_view path) {
   const auto member = find_typed(parent, path, JsonView::Type::string);
-  return member ? member->as_text() : std::string{};
+  if (!member) return {};
+  try {
+    return member->as_text();
+  } catch (const BadRecord&) {
+    // An error that quotes a document can cut a surrogate pair in half: leave it as JSON spells it.
+    return std::string{member->text()};
+  }
 }
 
 }  // namespace freshet

@@ -12,7 +12,7 @@ bool is_dedicated_master(JsonView node) {
   if (!roles) return false;
   bool master = false;
   for (const JsonView role : roles->elements()) {
-    const std::string name = role.type() == JsonView::Type::string ? role.as_text() : "";
+    const std::string name = role.as_text();
     if (name.starts_with("data") || name == "ingest") return false;
     master = master || name == "master" || name == "cluster_manager";
   }
@@ -30,7 +30,7 @@ HttpOrigin published_origin(std::string_view address) {
 
 }  // namespace
 
-std::vector<Url> sniffed_nodes(std::string_view body, const Url& asked) {
+std::vector<Url> sniffed_nodes(std::string_view body, const Url& asked) try {
   const Json root = Json::try_parse(body).value_or(Json{});
   const auto nodes = find_typed(root, "nodes", JsonView::Type::object);
   if (!nodes) return {};
@@ -49,6 +49,8 @@ std::vector<Url> sniffed_nodes(std::string_view body, const Url& asked) {
     }
   }
   return urls;
+} catch (const BadRecord&) {
+  return {};
 }
 
 }  // namespace freshet
