@@ -107,7 +107,7 @@ TEST_F(EsClientTest, WaitsOutABusyServerAtStartUpAndSaysWhy) {
   const FaultProxy proxy{server.url(),
                          [left = std::vector{504, 503, 502, 429}](const auto&) mutable -> Fault {
                            if (left.empty()) return fault::Pass{};
-                           const fault::Answer answer{.status = left.back()};
+                           fault::Answer answer{.status = left.back()};
                            left.pop_back();
                            return answer;
                          }};
