@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <stop_token>
+
+#include <freshet/operators/file/format.hpp>
+#include <freshet/operators/file/input_file.hpp>
+#include <freshet/operators/file/resume/mark.hpp>
+
+namespace freshet::file {
+
+/// Reads one input from its start, and gives each record its key. Calls block, and throw
+/// `Interrupted` after a stop. Other errors name the file and, where there is one, the line.
+class FileReader {
+ public:
+  /// `input` and `options` must outlive it.
+  FileReader(const InputFile& input, const FileOptions& options, std::stop_token stop);
+
+  /// The next records, without waiting for more than the first. Null at the end.
+  std::unique_ptr<Block> read();
+  /// Passes over up to `records` records, hashing but not parsing them.
+  void skip(std::uint64_t records);
+
+  /// After the last record that was read or skipped. Zero before the first.
+  [[nodiscard]] Mark mark() const {
+    return records_ == 0 ? Mark{} : Mark{.records = records_, .key = key_};
+  }
+  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
+
+ private:
+  bool next(RawRecord& raw, bool may_wait);
+  void count(const RawRecord& raw);
+  Record make_record(const RawRecord& raw, Block& block);
+  [[nodiscard]] std::exception_ptr located(std::uint64_t line) const;
+
+  const InputFile& input_;
+  const FileOptions& options_;
+  std::uint64_t bytes_read_ = 0;
+  std::optional<Window> window_;
+  std::optional<Splitter> splitter_;
+  std::unique_ptr<Documents> documents_;
+  std::uint64_t records_ = 0;
+  RecordKey key_;
+  std::size_t last_block_records_ = 0;
+  std::exception_ptr failure_;  // held back until the records before it are handed out
+};
+
+}  // namespace freshet::file

@@ -1,0 +1,46 @@
+#include <freshet/operators/file/resume/position.hpp>
+
+#include <format>
+#include <utility>
+
+#include <freshet/operators/file/splitter.hpp>
+#include <freshet/topology/json/json_builder.hpp>
+
+namespace freshet::file {
+namespace {
+std::string name_of(const InputFile& first) { return digest_of(first.real_path.native()).hex(); }
+}  // namespace
+
+Position::Position(std::string_view generation, const FileOptions& options) {
+  std::string job = std::format("{}\n{}\n{}\n{}\n{}\n{}", generation, options.id_field,
+                                options.locale, options.date_format, options.max_record_bytes,
+                                int{options.delimiter.value_or(0)});
+  for (const auto& [name, type] : options.types)
+    job += std::format("\n{}:{}", name, int{std::to_underlying(type)});
+  job_ = digest_of(job).hex();
+}
+
+void Position::restore(const InputFile& first, JsonView stored) {
+  const std::optional<JsonView> job = stored.find("job");
+  const std::optional<JsonView> text = stored.find(name_of(first));
+  if (!job || !text || job->as_text() != job_) return;
+  if (const std::optional<Mark> mark = Mark::from_text(text->as_text())) set(first, *mark);
+}
+
+std::optional<Mark> Position::find(const InputFile& first) const {
+  const auto found = marks_.find(name_of(first));
+  return found == marks_.end() ? std::nullopt : std::optional{found->second};
+}
+
+void Position::set(const InputFile& first, const Mark& mark) { marks_[name_of(first)] = mark; }
+
+void Position::erase(const InputFile& first) { marks_.erase(name_of(first)); }
+
+std::string Position::to_text() const {
+  JsonObject position;
+  position.add("job", job_);
+  for (const auto& [name, mark] : marks_) position.add(name, mark.to_text());
+  return position.text();
+}
+
+}  // namespace freshet::file

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <freshet/operators/file/file_options.hpp>
+#include <freshet/operators/file/input_file.hpp>
+#include <freshet/operators/file/resume/mark.hpp>
+#include <freshet/topology/json/json.hpp>
+
+namespace freshet::file {
+
+/// A task's checkpoint: a mark for each group of files, which is known by its first.
+class Position {
+ public:
+  /// With more files than this, neighbours share a mark, so that the checkpoint stays small.
+  static constexpr std::size_t most_groups = 32;
+
+  /// A stored position counts only for the same generation of the target, and for options that
+  /// make the same documents.
+  Position(std::string_view generation, const FileOptions& options);
+
+  /// Takes over the mark of `first` from `stored`, if that counts and has one.
+  void restore(const InputFile& first, JsonView stored);
+  [[nodiscard]] std::optional<Mark> find(const InputFile& first) const;
+  void set(const InputFile& first, const Mark& mark);
+  void erase(const InputFile& first);
+
+  [[nodiscard]] std::string to_text() const;
+
+ private:
+  std::string job_;
+  std::map<std::string, Mark, std::less<>> marks_;
+};
+
+}  // namespace freshet::file
