@@ -1,0 +1,60 @@
+#include <freshet/operators/elasticsearch/pump/pacer.hpp>
+
+#include <algorithm>
+#include <chrono>
+
+namespace freshet::elasticsearch {
+namespace {
+
+constexpr std::size_t fewest_items = 125;
+constexpr std::size_t first_items = 2000;
+constexpr std::size_t most_items = 16'000;
+constexpr std::size_t first_concurrency = 2;
+constexpr std::size_t most_concurrency = 4;
+
+constexpr auto prompt = std::chrono::seconds{1};
+constexpr auto slow = std::chrono::seconds{5};
+
+constexpr std::size_t answers_per_added_request = 4;
+/// A limit on size is probed this rarely, so that one stray refusal does not slow a run for good.
+constexpr std::size_t answers_per_probe = 64;
+
+}  // namespace
+
+Pacer::Pacer(const PumpOptions& options)
+    : options_{options},
+      items_{options.max_items.value_or(first_items)},
+      bytes_{options.max_bytes},
+      concurrency_{options.concurrency.value_or(first_concurrency)} {}
+
+void Pacer::answered(std::size_t items, Clock::duration latency) {
+  if (latency >= slow) {
+    halve_items();
+    return;
+  }
+  ++streak_;
+  if (latency < prompt && items >= items_) {
+    items_ = options_.max_items.value_or(std::min(items_ * 2, most_items));
+  }
+  if (streak_ % answers_per_added_request == 0) {
+    concurrency_ = options_.concurrency.value_or(std::min(concurrency_ + 1, most_concurrency));
+  }
+  if (streak_ % answers_per_probe == 0) bytes_ = std::min(bytes_ * 2, options_.max_bytes);
+}
+
+void Pacer::overloaded() {
+  streak_ = 0;
+  halve_items();
+  concurrency_ = options_.concurrency.value_or(std::max(concurrency_ / 2, 1UZ));
+}
+
+void Pacer::too_large(std::size_t bytes) {
+  streak_ = 0;
+  bytes_ = std::clamp(bytes / 2, 1UZ, bytes_);
+}
+
+void Pacer::halve_items() {
+  items_ = options_.max_items.value_or(std::max(items_ / 2, fewest_items));
+}
+
+}  // namespace freshet::elasticsearch
