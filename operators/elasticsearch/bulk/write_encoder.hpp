@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <freshet/operators/elasticsearch/bulk/write.hpp>
+#include <freshet/operators/elasticsearch/bulk/write_settings.hpp>
+#include <freshet/topology/json/json_checker.hpp>
+
+namespace freshet::elasticsearch {
+
+/// A write's lines in a bulk body, in three parts so that the source is copied only once.
+struct WriteText {
+  const Route* route = nullptr;
+  std::string_view head;
+  std::string_view source;
+  std::string_view tail;
+
+  [[nodiscard]] std::size_t size() const { return head.size() + source.size() + tail.size(); }
+};
+
+/// Turns the `index` action in `text` into a `create`.
+void rewrite_as_create(std::string& text);
+
+/// Turns tuples into bulk actions. It lets nothing through that would cost a neighbour its place.
+class WriteEncoder {
+ public:
+  WriteEncoder(std::unique_ptr<EsTupleMapper> mapper, Indices& indices, bool mapping_types);
+
+  /// Fills in `write`, but for its receipt. The text is valid until the next call, and while
+  /// `tuple` is. Throws `BadRecord` or `ConfigError`.
+  WriteText encode(const Tuple& tuple, Write& write);
+
+ private:
+  Index& index_of(const Tuple& tuple);
+  std::string_view id_of(const Tuple& tuple, const EsValue& given, Write& write);
+  std::string_view source_of(const Tuple& tuple);
+  void start_line(const Write& write, std::string_view id);
+  const Route& route_with(const std::string& query);
+
+  std::unique_ptr<EsTupleMapper> mapper_;
+  Indices& indices_;
+  bool mapping_types_;
+  Index* fixed_index_ = nullptr;
+  std::map<std::string, Route, std::less<>> routes_;
+  const Route* plain_route_ = nullptr;
+  JsonChecker checker_;
+
+  EsValue source_;
+  std::string line_;
+  std::string id_;
+  std::string name_;
+  std::string routing_;
+  std::string pipeline_;
+};
+
+}  // namespace freshet::elasticsearch
