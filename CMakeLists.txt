@@ -20,7 +20,14 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 # A folder joins the build by having a CMakeLists.txt. Each depends only on those before it.
-freshet_add_folders(topology proto runtime operators/http operators/elasticsearch operators/file cli)
+freshet_add_folders(topology proto runtime operators/http operators/elasticsearch operators/file)
+
+add_library(freshet_library INTERFACE)
+add_library(freshet::freshet ALIAS freshet_library)
+freshet_expose(freshet_library INTERFACE freshet.hpp)
+target_link_libraries(freshet_library INTERFACE freshet::runtime freshet::elasticsearch freshet::file)
+
+freshet_add_folders(cli)
 
 if(FRESHET_DEVELOP)
   enable_testing()

@@ -117,6 +117,13 @@ Receipt BoltTask::hold() {
   return issue(claim_, input_->origin(), emitted_for_input_);
 }
 
+void BoltTask::reject_withheld(const Receipt& signal, std::uint64_t sequence,
+                               std::string_view reason) {
+  if (!signal) throw_settled_anchor(component_.name);
+  executor_.report(id_, *static_cast<Claim*>(token_of(signal)), {.sequence = sequence},
+                   wire::Note::REJECTED, reason, {});
+}
+
 void BoltTask::settle(const Receipt& receipt, Receipt::Outcome outcome, std::string_view reason,
                       std::string_view content) noexcept {
   if (dismantled_.load(std::memory_order_relaxed)) return;

@@ -49,6 +49,8 @@ class BoltTask final : public TaskWith<BoltContext>, public Emitter {
     return executor_.claims().acked_prefix(source);
   }
   Receipt hold() override;
+  void reject_withheld(const Receipt& signal, std::uint64_t sequence,
+                       std::string_view reason) override;
 
  private:
   void send(Values values) override;

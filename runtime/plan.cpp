@@ -90,6 +90,13 @@ bool Plan::has_converging_inputs(std::size_t bolt) const {
   return false;
 }
 
+bool Plan::leads_to_a_meeting(std::size_t bolt) const {
+  for (std::size_t below = bolt; below < topology_.components.size(); ++below) {
+    if (reaches(bolt, below) && has_converging_inputs(below)) return true;
+  }
+  return false;
+}
+
 bool Plan::handles_letters(std::size_t spout, std::size_t component) const {
   for (std::size_t bolt = 0; bolt < topology_.components.size(); ++bolt) {
     for (const Topology::Edge& edge : topology_.components[bolt].edges) {

@@ -44,8 +44,8 @@ class Plan {
   [[nodiscard]] const std::vector<TaskId>& senders(TaskId task) const { return senders_[task]; }
   /// Whether tuples of component `from` lead to component `to`, or the two are the same.
   [[nodiscard]] bool reaches(std::size_t from, std::size_t to) const { return above_[to][from]; }
-  /// Whether one record can reach `bolt` through more than one of its inputs.
-  [[nodiscard]] bool has_converging_inputs(std::size_t bolt) const;
+  /// Whether `bolt`, or one below it, can get the same record through several inputs.
+  [[nodiscard]] bool leads_to_a_meeting(std::size_t bolt) const;
   /// Whether `component` gets, or is below a bolt that gets, the dead letters of `spout`.
   [[nodiscard]] bool handles_letters(std::size_t spout, std::size_t component) const;
   /// Names the spout's task, and the targets that its records end in.
@@ -53,6 +53,7 @@ class Plan {
 
  private:
   [[nodiscard]] bool carries_letters(const Topology::Edge& edge) const;
+  [[nodiscard]] bool has_converging_inputs(std::size_t bolt) const;
   [[nodiscard]] bool is_chained(const Topology::Component& bolt) const;
   void add_tasks(std::size_t component);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 #include <numeric>
+#include <ranges>
 
 #include <freshet/runtime/bolt_task.hpp>
 
@@ -35,16 +36,21 @@ void Router::connect() {
       }
     }
   }
+  const auto may_meet = [&](const Route& route) { return plan.leads_to_a_meeting(route.bolt); };
+  for (std::vector<Route>& fork : routes_) {
+    if (std::ranges::count_if(fork, may_meet) < 2) continue;
+    for (std::size_t branch = 0; Route& route : fork | std::views::filter(may_meet)) {
+      route.branch = branch++;
+      route.plain = false;
+    }
+  }
 }
 
 void Router::add_route(std::size_t bolt, std::size_t input) {
   const Plan& plan = executor_.plan();
   const Topology::Component& component = plan.topology().components[bolt];
   const auto& [schema, grouping] = component.inputs.subscriptions[input];
-  Route route{.input = static_cast<std::uint32_t>(input),
-              .kind = grouping.kind,
-              .bolt = bolt,
-              .converges = plan.has_converging_inputs(bolt)};
+  Route route{.input = static_cast<std::uint32_t>(input), .kind = grouping.kind, .bolt = bolt};
   for (const TaskId task : plan.receivers(sender_, bolt, input)) {
     BoltTask* const chained = executor_.bolt(task);
     route.receivers.push_back(
@@ -54,7 +60,7 @@ void Router::add_route(std::size_t bolt, std::size_t input) {
   const bool no_choice = route.receivers.size() == 1 && grouping.kind != Kind::direct &&
                          (grouping.kind != Kind::custom || grouping.keyed);
   if (no_choice) route.kind = Kind::global;
-  route.plain = route.kind == Kind::global && !route.converges;
+  route.plain = route.kind == Kind::global;
   for (const std::string& field : grouping.fields) {
     route.key_fields.push_back(schema->fields.position(field).value_or(0));
   }
@@ -81,7 +87,7 @@ void Router::distribute(Route& route, const Tuple& tuple, Values values, Claim& 
                         std::optional<std::size_t> task) {
   // Copies of a tuple that can meet again get ordinals of their own, or their ids would clash.
   Origin origin = tuple.origin();
-  if (route.converges) origin.ordinal = origin.ordinal.child(route.input);
+  if (route.branch) origin.ordinal = origin.ordinal.child(*route.branch);
   const auto deliver = [&](std::size_t index) {
     const Receiver receiver = route.receivers[index];
     if (receiver.chained != nullptr) {

@@ -48,7 +48,7 @@ class Router {
     bool plain;  ///< Every tuple goes to the first receiver, as it is.
     Grouping::Kind kind;
     std::size_t bolt;
-    bool converges;
+    std::optional<std::size_t> branch;  ///< At a fork whose branches may meet again.
     std::vector<std::size_t> key_fields;
     std::unique_ptr<CustomGrouping> custom;
     std::size_t turn;

@@ -52,14 +52,19 @@ void SourceLedger::fail(std::uint64_t sequence, Cause cause, std::size_t compone
 bool SourceLedger::advance() {
   const std::uint64_t before = prefix_;
   for (; !trees_.empty() && trees_.front().edges == 0; trees_.pop_front()) {
-    prefix_ = std::max(prefix_, std::min(trees_.front().end, first_failed_));
+    processed_ = std::max(processed_, std::min(trees_.front().end, first_failed_));
   }
+  prefix_ = std::max(prefix_, std::min(processed_, withheld_from_));
   if (prefix_ == before) return false;
   strikes_.erase(strikes_.begin(), strikes_.lower_bound(prefix_));
   probing_ = false;
+  note_progress();
+  return true;
+}
+
+void SourceLedger::note_progress() {
   stuck_since_.reset();
   backoff_.reset();
-  return true;
 }
 
 void SourceLedger::hasten_rewind(Clock::time_point now) {
@@ -69,13 +74,14 @@ void SourceLedger::hasten_rewind(Clock::time_point now) {
 
 std::uint64_t SourceLedger::rewind() {
   for (const auto& [sequence, component] : thrown_in_) {
-    if (witnesses_.contains(component)) {
-      ++strikes_[sequence];
-    } else {
+    if (!witnesses_.contains(component)) {
       probing_ = true;
+    } else if (++strikes_[sequence] == strikes_to_condemn) {
+      note_progress();
     }
   }
   ++epoch_;
+  processed_ = prefix_;
   trees_.clear();
   rejections_.erase(rejections_.lower_bound(prefix_), rejections_.end());
   first_failed_ = admit_below_ = none;

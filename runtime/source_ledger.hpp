@@ -35,6 +35,10 @@ class SourceLedger {
   [[nodiscard]] std::uint32_t epoch() const { return epoch_; }
   /// Every record below this is done.
   [[nodiscard]] std::uint64_t prefix() const { return prefix_; }
+  /// Every record below this was processed in this epoch, or is done.
+  [[nodiscard]] std::uint64_t processed() const { return processed_; }
+  /// Keeps the prefix from passing `sequence`.
+  void withhold_from(std::uint64_t sequence) { withheld_from_ = sequence; }
 
   void open_tree(std::uint64_t first, std::uint64_t edge);
   /// The tree opened last holds the records below `end`.
@@ -55,7 +59,7 @@ class SourceLedger {
   /// The records that are to be dead letters. The caller takes out those below the prefix.
   [[nodiscard]] std::map<std::uint64_t, Rejection>& rejections() { return rejections_; }
 
-  /// Moves the prefix past what is complete. True if it moved.
+  /// Takes in the trees that are complete. True if the prefix moved.
   bool advance();
 
   [[nodiscard]] std::optional<Clock::time_point> rewind_due() const { return rewind_due_; }
@@ -78,9 +82,12 @@ class SourceLedger {
   };
 
   Tree* find(std::uint64_t tree);
+  void note_progress();
 
   std::uint32_t epoch_ = 0;
   std::uint64_t prefix_ = 0;
+  std::uint64_t processed_ = 0;
+  std::uint64_t withheld_from_ = none;
   std::deque<Tree> trees_;
   std::map<std::uint64_t, Rejection> rejections_;
 

@@ -51,7 +51,19 @@ void SpoutTask::on_notes(const wire::Notes& notes) {
       on_failure(note);
     }
   }
-  if (!executor_.aborted() && ledger_.advance()) settle_prefix();
+  settle();
+}
+
+void SpoutTask::settle() {
+  if (executor_.aborted()) return;
+  withholding_changed_ = false;
+  if (ledger_.advance()) settle_prefix();
+  // Nothing is announced that a coming rewind takes back.
+  if (ledger_.processed() > told_processed_ && !ledger_.rewind_due()) {
+    told_processed_ = ledger_.processed();
+    guard([&] { spout_->processed(told_processed_); });
+    if (withholding_changed_) called_back();
+  }
 }
 
 void SpoutTask::on_failure(const wire::Note& note) {
@@ -135,7 +147,10 @@ DeadLetter SpoutTask::letter_for(std::uint64_t sequence, const SourceLedger::Rej
 void SpoutTask::settle_prefix() {
   store_letters();
   const std::uint64_t first = std::exchange(settled_, ledger_.prefix());
-  acked_count_.add(settled_ - first);
+  // The last record stays known as a signal, in case it would serve as a probe.
+  const auto signals = std::distance(signals_.lower_bound(first), signals_.lower_bound(settled_));
+  signals_.erase(signals_.begin(), signals_.lower_bound(settled_ - 1));
+  acked_count_.add(settled_ - first - static_cast<std::uint64_t>(signals));
   guard([&] { for_each_id(first, settled_, &Spout::ack); });
   handed_back_.erase(handed_back_.begin(), handed_back_.lower_bound(settled_));
   if (checkpoint_) checkpoint_->advance(settled_, letter_count_.value());

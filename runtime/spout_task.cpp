@@ -34,6 +34,10 @@ void SpoutTask::start() {
 
 Checkpoint& SpoutTask::checkpoint() {
   if (checkpoint_) return *checkpoint_;
+  if (component_.replay == Replay::by_spout) {
+    throw ConfigError{
+        "a checkpoint could pass a record that waits for its replay: use Replay::in_order"};
+  }
   Checkpoint& loaded =
       checkpoint_.emplace(executor_.worker().options().checkpoints,
                           executor_.plan().checkpoint_key(id_), [this] { return read_; });
@@ -86,6 +90,8 @@ void SpoutTask::send(Values values, const SpoutEmitOptions& options) {
     key = {.high = id.hash(key_seed_), .low = id.hash(~key_seed_)};
   }
   take(stream, values, key, options.task);
+  if (options.signal) ++signal_count_;
+  if (options.signal && tracked_) signals_.insert(sequence);
   if (tracked_ && !options.message_id.is_null()) {
     ids_.append({options.message_id}, {.sequence = sequence});
   }
@@ -105,13 +111,28 @@ void SpoutTask::reject(DeadLetter letter, Value message_id) {
 }
 
 void SpoutTask::replay_one() {
+  if (sent_ < rewound_at_ && signals_.contains(sent_)) {
+    if (range_ == nullptr) open_range();
+    ++sent_;
+    return;
+  }
   const Record& record = *records_.find(sent_);
   replayed_values_.resize(component_.outputs.schema(record.stream).fields.size());
   for (std::size_t at = 0; Value& value : replayed_values_) value = record.value(at++);
-  if (ledger_.epoch() > 0) replayed_count_.add();
+  if (sent_ < rewound_at_) replayed_count_.add();
   dispatch(record.stream, replayed_values_, record.origin(id_, ledger_.epoch()),
            record.task == Record::no_task ? std::nullopt : std::optional<std::size_t>{record.task});
   if (component_.replay == Replay::by_spout) close_range();
+}
+
+void SpoutTask::publish_counts() { read_count_.add(read_ - signal_count_ - read_count_.value()); }
+
+void SpoutTask::withhold_from(std::uint64_t sequence) {
+  if (component_.replay != Replay::in_order) {
+    throw ConfigError{"withhold_from() needs Replay::in_order"};
+  }
+  ledger_.withhold_from(sequence);
+  withholding_changed_ = true;
 }
 
 void SpoutTask::open_range() {
@@ -134,14 +155,13 @@ void SpoutTask::close_range() {
 }
 
 bool SpoutTask::may_read() const {
-  return !input_over() &&
-         (settled_ == read_ ||
-          records_.bytes() + ids_.bytes() < executor_.worker().options().source_buffer_bytes);
+  return !input_over() && (settled_ == read_ || records_.bytes() + ids_.bytes() < buffer_bytes());
 }
 
 bool SpoutTask::work(Clock::time_point now, Pacer& pacer) {
   if (ended() || executor_.aborted()) return false;
   if (executor_.worker().draining() && !std::exchange(stopped_, true)) ledger_.hasten_rewind(now);
+  if (withholding_changed_) settle();
   if (const auto due = ledger_.rewind_due(); due && now >= *due) rewind();
 
   const std::uint64_t read_before = read_;
@@ -159,12 +179,12 @@ bool SpoutTask::work(Clock::time_point now, Pacer& pacer) {
   close_range();
 
   if (read_ != read_before) {
-    read_count_.add(read_ - read_count_.value());
+    publish_counts();
     idle_pause_.reset();
   }
   if (!tracked_) settled_ = read_;
   if (input_over() && sent_ == read_ && !std::exchange(flushed_, true)) {
-    read_count_.add(read_ - read_count_.value());
+    publish_counts();
     router_.broadcast(wire::Control::FLUSH);
   }
   return more;
@@ -205,6 +225,7 @@ void SpoutTask::called_back() {
 
 std::optional<Clock::time_point> SpoutTask::next_work() const {
   if (ended()) return std::nullopt;
+  if (withholding_changed_) return Clock::time_point{};
   Clock::time_point due = ledger_.rewind_due().value_or(Clock::time_point::max());
   if (input_over() && settled_ == read_) due = std::min(due, save_again_at_);
   if (executor_.stalled() || !ledger_.admits(sent_)) return due;
@@ -230,7 +251,11 @@ void SpoutTask::rewind() {
   sent_ = ledger_.rewind();
   flushed_ = false;
   rewind_count_.add();
+  rewound_at_ = read_;
+  told_processed_ = settled_;
   executor_.observe(id_, ledger_.epoch(), settled_);
+  guard([&] { spout_->rewound(); });
+  called_back();
 }
 
 void SpoutTask::try_to_end() {
@@ -247,7 +272,7 @@ void SpoutTask::try_to_end() {
 void SpoutTask::dismantle() {
   mark_ended();
   if (std::exchange(opened_, false)) {
-    read_count_.add(read_ - read_count_.value());
+    publish_counts();
     guard([&] { save_checkpoint(false); });
     guard([&] { for_each_id(settled_, read_, &Spout::fail); });
     guard([&] { spout_->close(); });

@@ -35,6 +35,10 @@ class SpoutTask final : public TaskWith<SpoutContext>, public SpoutEmitter {
   void on_notes(const wire::Notes& notes);
 
   Checkpoint& checkpoint() override;
+  void withhold_from(std::uint64_t sequence) override;
+  [[nodiscard]] std::size_t buffer_bytes() const override {
+    return executor_.worker().options().source_buffer_bytes;
+  }
   void reject(DeadLetter letter, Value message_id) override;
   [[nodiscard]] std::uint64_t next_sequence() const override { return read_; }
 
@@ -52,6 +56,7 @@ class SpoutTask final : public TaskWith<SpoutContext>, public SpoutEmitter {
   void open_range();
   void close_range();
   void rewind();
+  void publish_counts();
   [[nodiscard]] bool may_read() const;
   [[nodiscard]] bool input_over() const { return finished_ || stopped_; }
 
@@ -59,6 +64,7 @@ class SpoutTask final : public TaskWith<SpoutContext>, public SpoutEmitter {
   void on_failure(const wire::Note& note);
   void on_rejection(std::uint64_t tree, std::uint64_t sequence, std::size_t component,
                     std::string reason);
+  void settle();
   void settle_prefix();
   void store_letters();
   [[nodiscard]] DeadLetter letter_for(std::uint64_t sequence, const SourceLedger::Rejection& cause);
@@ -79,6 +85,11 @@ class SpoutTask final : public TaskWith<SpoutContext>, public SpoutEmitter {
   std::uint64_t read_ = 0;     // records taken from the spout
   std::uint64_t sent_ = 0;     // the next record to send in this epoch
   std::uint64_t settled_ = 0;  // records that the spout was told are done
+  std::uint64_t told_processed_ = 0;
+  std::set<std::uint64_t> signals_;  // unacked ones
+  std::uint64_t signal_count_ = 0;
+  std::uint64_t rewound_at_ = 0;  // signals below this are dropped
+  bool withholding_changed_ = false;
   Claim* range_ = nullptr;
   bool working_ = false;
   std::vector<Value> replayed_values_;

@@ -84,6 +84,15 @@ class BoltHarness::Stage final : public BoltContext, public Emitter {
     return issue(current_, current_->origin, current_->emitted);
   }
 
+  void reject_withheld(const Receipt& /*signal*/, std::uint64_t sequence,
+                       std::string_view reason) override {
+    for (Input& input : fed_) {
+      if (input.origin.epoch != epoch_ || input.origin.sequence != sequence) continue;
+      input.fate = Fate::rejected;
+      input.reason = reason;
+    }
+  }
+
  private:
   friend class BoltHarness;
 

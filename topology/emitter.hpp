@@ -96,6 +96,11 @@ class Emitter {
   /// exception decides the tuple's fate all the same.
   [[nodiscard]] virtual Receipt hold() = 0;
 
+  /// Makes a dead letter of a record that this bolt has acked but its source still withholds.
+  /// `signal` is for the tuple by which that source asked for the commit, and stays unsettled.
+  virtual void reject_withheld(const Receipt& signal, std::uint64_t sequence,
+                               std::string_view reason) = 0;
+
  protected:
   // For the runtime and the harness, which know a held tuple by a token of their own.
   virtual void send(Values values) = 0;

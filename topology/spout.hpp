@@ -37,6 +37,9 @@ struct SpoutEmitOptions {
   RecordKey key;
   /// The receiver's index among its component's tasks, on a stream with a direct grouping.
   std::optional<std::size_t> task;
+  /// The tuple is a message to bolts, such as "commit", and no record. It is tracked and takes a
+  /// sequence number, but is not counted as read, and a rewind drops it instead of replaying it.
+  bool signal = false;
 };
 
 /// A spout's output. Each emit or reject is one record, and takes the next sequence number.
@@ -66,6 +69,12 @@ class SpoutContext : public TaskContext {
  public:
   /// This task's checkpoint. The first call reads it from its store.
   [[nodiscard]] virtual Checkpoint& checkpoint() = 0;
+
+  /// For a source that commits in a second phase. Records from `sequence` on are not acked, even
+  /// once processed, so a rewind replays them. It only ever rises. Needs `Replay::in_order`.
+  virtual void withhold_from(std::uint64_t sequence) = 0;
+  /// `next` is not called while unacked records take this much memory.
+  [[nodiscard]] virtual std::size_t buffer_bytes() const = 0;
 };
 
 /// When `Spout::next` wants to be called again.
@@ -99,6 +108,12 @@ class Spout {
   /// With `Replay::by_spout`: emit the record again. Otherwise only called when the run is given
   /// up, for each record that was not acked.
   virtual void fail(Value /*message_id*/) {}
+
+  /// Every bolt is through with the tuples below `sequence`, and none of them has failed since the
+  /// last rewind. Of interest to a spout that withholds acks.
+  virtual void processed(std::uint64_t /*sequence*/) {}
+  /// The runtime is about to replay all unacked records, and has dropped all unacked signals.
+  virtual void rewound() {}
 
   /// Fills in the `original` and `place` of the letter for a record that a bolt rejected. The
   /// default is the tuple as a JSON object.
