@@ -1,0 +1,9 @@
+#pragma once
+
+namespace freshet {
+
+/// The whole `freshet` command, for `main`. Returns the exit status: 0 done, 1 failed, 2 bad usage
+/// or configuration, 3 done with dead letters. See docs/command.md.
+int run_command(int argc, const char* const* argv);
+
+}  // namespace freshet

@@ -1,0 +1,163 @@
+#include <freshet/cli/connection.hpp>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <format>
+#include <utility>
+
+#include <freshet/topology/errors.hpp>
+
+namespace freshet::cli {
+namespace {
+
+/// The secret in `file` or, without one, in `variable`. Nothing if neither is there.
+std::optional<Secret> find_secret(const std::string& file, const char* variable) {
+  if (!file.empty()) return Secret::file(file);
+  const char* const value = std::getenv(variable);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return Secret::environment(variable);
+}
+
+BasicAuth basic_auth(const ConnectionFlags& flags) {
+  if (flags.user.contains(':')) {
+    throw ConfigError{"--user takes only the name: set FRESHET_PASSWORD, or give --password-file"};
+  }
+  std::optional<Secret> password = find_secret(flags.password_file, "FRESHET_PASSWORD");
+  if (!password) {
+    throw ConfigError{"--user needs a password: set FRESHET_PASSWORD, or give --password-file"};
+  }
+  return {.user = flags.user, .password = *std::move(password)};
+}
+
+/// A flag outranks the environment.
+HttpAuth choose_auth(const ConnectionFlags& flags) {
+  const auto kinds = {&flags.user, &flags.api_key_file, &flags.token_file, &flags.aws_region};
+  if (std::ranges::count_if(kinds, [](const std::string* flag) { return !flag->empty(); }) > 1) {
+    throw ConfigError{"give only one of --user, --api-key-file, --token-file and --aws-region"};
+  }
+  if (!flags.password_file.empty() && flags.user.empty()) {
+    throw ConfigError{"--password-file needs a name to go with it: add --user"};
+  }
+  if (!flags.aws_service.empty() && flags.aws_region.empty()) {
+    throw ConfigError{"--aws-service needs a region to go with it: add --aws-region"};
+  }
+  if (!flags.user.empty()) return basic_auth(flags);
+  if (!flags.aws_region.empty()) {
+    AwsAuth aws{.region = flags.aws_region};
+    if (!flags.aws_service.empty()) aws.service = flags.aws_service;
+    return aws;
+  }
+  const std::optional<Secret> key = find_secret(flags.api_key_file, "FRESHET_API_KEY");
+  const std::optional<Secret> token = find_secret(flags.token_file, "FRESHET_TOKEN");
+  if (key && token && flags.api_key_file.empty() && flags.token_file.empty()) {
+    throw ConfigError{"both FRESHET_API_KEY and FRESHET_TOKEN are set: unset one"};
+  }
+  if (key && flags.token_file.empty()) return ApiKeyAuth{*key};
+  if (token) return BearerAuth{*token};
+  return {};
+}
+
+/// The name before `separator`, and what follows it. The error quotes neither.
+std::pair<std::string, std::string> split_header(const std::string& text, char separator,
+                                                 std::string_view usage) {
+  const std::size_t at = text.find(separator);
+  if (at == 0 || at == std::string::npos) {
+    throw ConfigError{std::format("a header is malformed: write {}", usage)};
+  }
+  std::string value = text.substr(at + 1);
+  value.erase(0, value.find_first_not_of(' '));
+  return {text.substr(0, at), std::move(value)};
+}
+
+void add_headers(const ConnectionFlags& flags, HttpOptions& http) {
+  for (const std::string& header : flags.headers) {
+    const auto [name, value] = split_header(header, ':', "--header 'NAME: VALUE'");
+    http.headers.emplace_back(name, Secret::literal(value));
+  }
+  for (const std::string& header : flags.header_variables) {
+    const auto [name, variable] = split_header(header, '=', "--header-env NAME=VARIABLE");
+    http.headers.emplace_back(name, Secret::environment(variable));
+  }
+  for (const std::string& header : flags.header_files) {
+    const auto [name, file] = split_header(header, '=', "--header-file NAME=FILE");
+    http.headers.emplace_back(name, Secret::file(file));
+  }
+}
+
+std::vector<std::string> choose_nodes(const ConnectionFlags& flags) {
+  if (!flags.names_cluster()) return {EsConfig{}.display()};
+  if (flags.cloud_id.empty()) return flags.urls;
+  if (!flags.urls.empty()) throw ConfigError{"give either --url or --cloud-id, not both"};
+  return {EsConfig::from_cloud_id(flags.cloud_id).display()};
+}
+
+}  // namespace
+
+EsConfig ConnectionFlags::config() const {
+  EsConfig config{cluster_name, choose_nodes(*this)};
+  EsOptions& options = config.options;
+  options.auth = choose_auth(*this);
+  options.sniff = sniff;
+  if (timeout_seconds) options.request_timeout = std::chrono::seconds{*timeout_seconds};
+  options.http.gzip = gzip;
+  options.http.tls = {
+      .ca_file = ca_file,
+      .certificate_file = cert_file,
+      .key_file = key_file,
+      .key_password = find_secret(key_password_file, "FRESHET_KEY_PASSWORD").value_or(Secret{})};
+  add_headers(*this, options.http);
+  return config;
+}
+
+std::string ConnectionFlags::retry_words() const {
+  std::string words;
+  const auto add = [&](std::string_view flag, std::string_view value) {
+    if (!value.empty()) words += std::format(" {} {}", flag, shell_word(value));
+  };
+  const EsConfig cluster = config();
+  if (has_credentials(cluster.options) ||
+      std::ranges::any_of(cluster.nodes(), [](const Url& url) { return !!url.credentials; })) {
+    for (const Url& node : cluster.nodes()) {
+      std::string url = node.display();
+      if (node.credentials) url.insert(url.find("//") + 2, "USER:PASSWORD@");
+      add("--url", url);
+    }
+  }
+  add("--user", user);
+  add("--password-file", password_file);
+  add("--api-key-file", api_key_file);
+  add("--token-file", token_file);
+  add("--aws-region", aws_region);
+  add("--aws-service", aws_service);
+  add("--ca-file", ca_file);
+  add("--cert-file", cert_file);
+  add("--key-file", key_file);
+  add("--key-password-file", key_password_file);
+  for (const std::string& header : headers) {
+    add("--header", header.substr(0, header.find(':')) + ": VALUE");
+  }
+  for (const std::string& header : header_variables) add("--header-env", header);
+  for (const std::string& header : header_files) add("--header-file", header);
+  return words;
+}
+
+bool has_credentials(const EsOptions& options) {
+  return !std::holds_alternative<std::monostate>(options.auth) || !options.http.headers.empty() ||
+         !options.http.tls.certificate_file.empty();
+}
+
+std::string shell_word(std::string_view word) {
+  const auto is_plain = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+           std::string_view{"%+,-./:=@_"}.contains(letter);
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string{word};
+  std::string quoted = "'";
+  for (const char letter : word) {
+    quoted += letter == '\'' ? std::string_view{R"('\'')"} : std::string_view{&letter, 1};
+  }
+  return quoted + '\'';
+}
+
+}  // namespace freshet::cli

@@ -1,0 +1,108 @@
+#include <freshet/cli/indexing.hpp>
+
+#include <algorithm>
+#include <array>
+#include <format>
+#include <utility>
+
+#include <freshet/topology/errors.hpp>
+#include <freshet/topology/json/json_builder.hpp>
+
+namespace freshet::cli {
+namespace {
+
+/// Tells a load's letters from those of jobs that have transforms to go through again.
+constexpr std::string_view job_kind = "load";
+
+constexpr std::array<std::pair<std::string_view, std::string DocumentFlags::*>, 6> stored_flags{{
+    {"index", &DocumentFlags::index},
+    {"id_field", &DocumentFlags::id_field},
+    {"action", &DocumentFlags::action},
+    {"routing_field", &DocumentFlags::routing_field},
+    {"version_field", &DocumentFlags::version_field},
+    {"pipeline", &DocumentFlags::pipeline},
+}};
+
+bool stores_document(EsAction action) {
+  return action == EsAction::index || action == EsAction::create;
+}
+
+}  // namespace
+
+EsMapping DocumentFlags::mapping() const {
+  if (index.empty()) throw ConfigError{"no index is named: add --index NAME"};
+  const std::optional<EsAction> known = action.empty() ? EsAction::index : parse_es_action(action);
+  if (!known) {
+    throw ConfigError{std::format(
+        "there is no action {:?}: give --action index, create, update, upsert or delete", action)};
+  }
+  if (!stores_document(*known) && id_field.empty()) {
+    throw ConfigError{
+        std::format("--action {} must know which document is meant: add --id-field", action)};
+  }
+  if (!version_field.empty() && known != EsAction::index && known != EsAction::delete_) {
+    throw ConfigError{std::format(
+        "the server takes no version with --action {}: use index, or drop --version-field",
+        action)};
+  }
+  return {.index = index, .action = *known, .pipeline = pipeline, .version_field = version_field};
+}
+
+bool DocumentFlags::replaces_whole_documents() const {
+  return stores_document(mapping().action) && version_field.empty();
+}
+
+Destination Destination::of(const EsConfig& cluster, DocumentFlags documents) {
+  Destination destination{.cluster_name = cluster.cluster_name(),
+                          .documents = std::move(documents)};
+  for (const Url& node : cluster.nodes()) destination.urls.push_back(node.display());
+  std::ranges::sort(destination.urls);
+  if (destination.documents.action.empty()) destination.documents.action = "index";
+  return destination;
+}
+
+Json Destination::to_json() const {
+  JsonArray nodes;
+  for (const std::string& url : urls) nodes.add(url);
+  JsonObject retry;
+  retry.add("job", job_kind).add("urls", nodes);
+  if (!cluster_name.empty()) retry.add("cluster_name", cluster_name);
+  for (const auto& [name, flag] : stored_flags) {
+    if (!is_utf8(documents.*flag)) {
+      throw ConfigError{std::format("{:?} is not UTF-8: correct that flag", documents.*flag)};
+    }
+    if (!(documents.*flag).empty()) retry.add(name, documents.*flag);
+  }
+  return Json{retry};
+}
+
+void Destination::complete_from(JsonView retry) {
+  if (const auto job = retry.find("job"); job && job->as_text() != job_kind) {
+    throw BadRecord{std::format("this release cannot retry a job of kind {}", job->text())};
+  }
+  const auto complete = [&](std::string_view name, std::string& value) {
+    const std::optional<JsonView> stored = retry.find(name);
+    if (stored && value.empty()) value = stored->as_text();
+  };
+  for (const auto& [name, flag] : stored_flags) complete(name, documents.*flag);
+  // The cluster's name goes with its address, so that --url can point to another cluster.
+  if (const auto nodes = retry.find("urls"); nodes && urls.empty()) {
+    for (const JsonView url : nodes->elements()) urls.push_back(url.as_text());
+    complete("cluster_name", cluster_name);
+  }
+}
+
+EsValue RecordMapper::routing(const Tuple& tuple) const {
+  if (routing_field_.empty()) return {};
+  return text_of_field(source(tuple).value().as_json(), routing_field_, "--routing-field");
+}
+
+std::string text_of_field(JsonView document, std::string_view field, std::string_view flag) {
+  const JsonView value = document.find(field).value_or(JsonView{});
+  if (value.type() == JsonView::Type::number) return std::string{value.text()};
+  if (value.type() == JsonView::Type::string && value.text() != R"("")") return value.as_text();
+  throw BadRecord{
+      std::format("the record has no string or number at {:?}, which {} names", field, flag)};
+}
+
+}  // namespace freshet::cli

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <freshet/operators/elasticsearch/es_config.hpp>
+#include <freshet/operators/elasticsearch/es_tuple_mapper.hpp>
+#include <freshet/topology/json/json.hpp>
+
+namespace freshet::cli {
+
+/// The flags that say which document a record is, and what is done to it. Empty means "not given".
+struct DocumentFlags {
+  std::string index;
+  std::string id_field;
+  std::string action;
+  std::string routing_field;
+  std::string version_field;
+  std::string pipeline;
+
+  /// Throws `ConfigError` for flags that are missing or do not go together.
+  [[nodiscard]] EsMapping mapping() const;
+  /// Whether `create` can stand in for the action, and the last record for an id says it all.
+  [[nodiscard]] bool replaces_whole_documents() const;
+
+  friend bool operator==(const DocumentFlags&, const DocumentFlags&) = default;
+};
+
+/// Where a load's records go. Each of its dead letters has this as `retry`, so it holds no secret.
+struct Destination {
+  std::vector<std::string> urls;
+  std::string cluster_name;
+  DocumentFlags documents;
+
+  /// Whatever order the nodes were listed in.
+  static Destination of(const EsConfig& cluster, DocumentFlags documents);
+  [[nodiscard]] Json to_json() const;
+  /// Takes what is still empty here from a letter's `retry`. Throws `BadRecord` if that is wrong.
+  void complete_from(JsonView retry);
+
+  friend bool operator==(const Destination&, const Destination&) = default;
+};
+
+/// Maps tuples of `source` and `id`.
+class RecordMapper final : public DefaultEsTupleMapper {
+ public:
+  RecordMapper(EsMapping mapping, std::string routing_field)
+      : DefaultEsTupleMapper{std::move(mapping)}, routing_field_{std::move(routing_field)} {}
+
+  [[nodiscard]] EsValue routing(const Tuple& tuple) const override;
+
+ private:
+  std::string routing_field_;
+};
+
+/// The string or number at `field`, as text. Throws `BadRecord`, naming `flag`, if there is none.
+std::string text_of_field(JsonView document, std::string_view field, std::string_view flag);
+
+}  // namespace freshet::cli

@@ -1,0 +1,87 @@
+#include <freshet/cli/letter_spout.hpp>
+
+#include <format>
+#include <utility>
+
+#include <freshet/cli/indexing.hpp>
+
+namespace freshet::cli {
+namespace {
+
+/// The letters that it makes have their line's number as their `place`, and go to the round.
+class LetterSpout final : public Spout {
+ public:
+  LetterSpout(std::shared_ptr<LetterRound> round, std::string id_field,
+              std::shared_ptr<FileProgress> progress)
+      : round_{std::move(round)}, id_field_{std::move(id_field)}, progress_{std::move(progress)} {}
+
+  [[nodiscard]] SpoutDeclaration declare() const override {
+    return {.fields = {"source", "id", "line"}};
+  }
+
+  void open(SpoutContext& /*context*/) override { progress_->bytes_total = round_->size(); }
+
+  Next next(SpoutEmitter& out) override {
+    const std::optional<LetterRound::Line> line = round_->next();
+    if (!line) return Next::finished;
+    progress_->bytes_read = round_->position();
+    try {
+      const DeadLetter letter = DeadLetter::from_json(line->text);
+      const RevivedRecord record{letter, id_field_};
+      out.emit({record.source, record.id.empty() ? Value{} : Value{record.id}, line->number},
+               {.message_id = line->number, .key = letter.key});
+    } catch (const BadRecord& error) {
+      out.reject({.place = std::to_string(line->number), .reason = error.what()}, line->number);
+    }
+    return Next::more;
+  }
+
+  void describe(const Tuple& record, DeadLetter& letter) const override {
+    letter.place = record["line"].to_string();
+  }
+
+  void ack(Value line) override { round_->settle(static_cast<std::size_t>(line.as_integer())); }
+
+ private:
+  std::shared_ptr<LetterRound> round_;
+  std::string id_field_;
+  std::shared_ptr<FileProgress> progress_;
+};
+
+Json document_in(const DeadLetter& letter) {
+  if (letter.truncated) {
+    throw BadRecord{
+        R"(only the record's start was kept: put it whole in "original", and remove "truncated")"};
+  }
+  auto document = Json::try_parse(letter.original);
+  if (!document || document->view().type() != JsonView::Type::object) {
+    throw BadRecord{std::format(
+        R"(the record is no JSON object ({}): write the document in "original")",
+        document ? std::format("it is {}", describe(document->view().type())) : document.error())};
+  }
+  return *std::move(document);
+}
+
+}  // namespace
+
+RevivedRecord::RevivedRecord(const DeadLetter& letter, const std::string& id_field)
+    : source{document_in(letter)} {
+  if (!id_field.empty()) {
+    id = text_of_field(source, id_field, "--id-field");
+  } else if (!letter.key) {
+    throw BadRecord{"the letter has no key to make an id from: give --id-field"};
+  }
+}
+
+void add_letter_spout(TopologyBuilder& builder, const std::string& name,
+                      const std::shared_ptr<LetterRound>& round, std::string id_field,
+                      std::shared_ptr<FileProgress> progress) {
+  builder.spout<LetterSpout>(name, round, std::move(id_field), std::move(progress));
+  const auto keep = [round](const Tuple& letter) {
+    round->reject(std::stoull(letter["place"].to_string()), letter["component"].to_string(),
+                  letter["reason"].to_string());
+  };
+  builder.bolt("still-dead", keep).from({name, dead_letter_stream});
+}
+
+}  // namespace freshet::cli

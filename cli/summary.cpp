@@ -1,0 +1,49 @@
+#include <freshet/cli/summary.hpp>
+
+#include <filesystem>
+#include <fstream>
+
+#include <freshet/topology/dead_letter.hpp>
+#include <freshet/topology/errors.hpp>
+#include <freshet/topology/log.hpp>
+
+namespace freshet::cli {
+namespace {
+
+constexpr int reasons_shown = 2;
+
+/// From the byte `start` on or, if nothing follows that, from the beginning.
+void log_first_reasons(const std::filesystem::path& path, std::uintmax_t start) {
+  std::ifstream file{path, std::ios::binary};
+  if (file.seekg(static_cast<std::streamoff>(start)).peek() == EOF) file.seekg(0);
+  std::string line;
+  for (int shown = 0; shown < reasons_shown && std::getline(file, line);) {
+    try {
+      const DeadLetter letter = DeadLetter::from_json(line);
+      log::warn("  {}: {:.300}", letter.place.empty() ? letter.source : letter.place,
+                letter.reason);
+      ++shown;
+    } catch (const std::runtime_error&) {
+      continue;  // torn by a crash, or of a later release
+    }
+  }
+}
+
+}  // namespace
+
+void Summary::log() const {
+  // The file is named below, beside the reasons that it holds.
+  Report totals = report;
+  totals.dead_letter_file.clear();
+  totals.log();
+  if (report.dead_letter_file.empty()) return;
+  log::warn("the dead letters are in {}, and begin:", report.dead_letter_file.string());
+  log_first_reasons(report.dead_letter_file, first_new_letter);
+  log::info(R"(repair the cause or each letter's "original", then run {})", retry_command);
+}
+
+int Summary::exit_status() const {
+  return report.outcome == Report::Outcome::stopped ? 1 : report.exit_status();
+}
+
+}  // namespace freshet::cli
