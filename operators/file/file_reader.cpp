@@ -50,14 +50,17 @@ void FileReader::skip(std::uint64_t records) {
 
 /// Only a call that `may_wait` changes the window's buffer, or throws.
 bool FileReader::next(RawRecord& raw, bool may_wait) {
-  try {
-    while (!failure_) {
+  while (!failure_) {
+    bool reading = false;
+    try {
       if (splitter_->next(*window_, raw)) return true;
       if (!may_wait || window_->ended()) return false;
+      reading = true;
       window_->refill();
+    } catch (const FatalError&) {
+      failure_ = located(reading ? splitter_->line() + count_line_breaks(window_->unread())
+                                 : splitter_->record_line());
     }
-  } catch (const FatalError&) {
-    failure_ = located(splitter_->line() + count_line_breaks(window_->unread()));
   }
   if (may_wait) std::rethrow_exception(failure_);
   return false;

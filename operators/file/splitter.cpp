@@ -92,6 +92,8 @@ bool Splitter::next(Window& window, RawRecord& record) {
   return false;
 }
 
+std::uint64_t Splitter::record_line() const { return overflow_ ? overflow_->line : line_; }
+
 bool Splitter::skip_gap(Window& window) {
   const std::size_t gap = syntax_->gap(window.unread());
   count_lines(window.unread().substr(0, gap));

@@ -76,6 +76,8 @@ class Splitter {
   bool next(Window& window, RawRecord& record);
   /// The line on which the window's unread text starts.
   [[nodiscard]] std::uint64_t line() const { return line_; }
+  /// The line on which the record that is being split starts.
+  [[nodiscard]] std::uint64_t record_line() const;
 
  private:
   struct Overflow;

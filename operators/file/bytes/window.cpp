@@ -5,6 +5,8 @@
 #include <mutex>
 #include <vector>
 
+#include <freshet/topology/errors.hpp>
+
 namespace freshet::file {
 namespace {
 
@@ -48,6 +50,7 @@ bool fits_usual_buffer(std::string_view unread) { return unread.size() <= Window
 }  // namespace
 
 bool Window::refill() {
+  if (failure_) std::rethrow_exception(failure_);
   if (ended_) return false;
   if (capacity_ - filled_ < least_room || (capacity_ > step && fits_usual_buffer(unread_))) {
     move_to_new_buffer();
@@ -58,6 +61,15 @@ bool Window::refill() {
   filled_ += size;
   ended_ = size == 0;
   return !ended_;
+}
+
+bool Window::look_ahead() {
+  try {
+    return refill();
+  } catch (const FatalError&) {
+    failure_ = std::current_exception();
+    return false;
+  }
 }
 
 void Window::move_to_new_buffer() {

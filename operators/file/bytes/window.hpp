@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -35,6 +36,9 @@ class Window {
   void consume(std::size_t size) { unread_.remove_prefix(size); }
   /// Reads once. False, from then on, at the end of the source.
   bool refill();
+  /// As `refill`, for a look at the first text: a `FatalError` only makes it return false, and is
+  /// left to a later `refill`, whose caller knows the place.
+  bool look_ahead();
   /// Nothing follows `unread()`.
   [[nodiscard]] bool ended() const { return ended_; }
   [[nodiscard]] const std::shared_ptr<char>& buffer() const { return buffer_; }
@@ -48,6 +52,7 @@ class Window {
   std::size_t filled_ = 0;
   std::string_view unread_;
   bool ended_ = false;
+  std::exception_ptr failure_;
 };
 
 }  // namespace freshet::file

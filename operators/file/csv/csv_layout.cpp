@@ -200,10 +200,11 @@ CsvLayout read_csv_layout(Window& window, FileFormat format, const FileOptions& 
   constexpr std::size_t most_sampled = std::size_t{4} << 20U;
   const char likely = delimiter.value_or(format == FileFormat::tsv ? '\t' : ',');
   while (sample(window, likely).rows.size() < 2 && window.unread().size() < most_sampled &&
-         window.refill()) {
+         window.look_ahead()) {
   }
   const Sample table = delimiter ? sample(window, *delimiter) : best_sample(window, format);
   if (table.rows.empty()) {
+    window.refill();  // throws what cut the look ahead short
     if (!window.ended()) throw FatalError{"no header ends within the first 4 MiB: is it a table?"};
     if (options.header_line > 1) throw ConfigError{"it ends before the --header-line"};
     return {.delimiter = table.delimiter, .first_line = line};

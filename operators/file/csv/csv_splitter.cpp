@@ -32,7 +32,7 @@ class CsvSyntax final : public Syntax {
     if (state_ == State::quoted || state_ == State::broken) {
       if (text.clipped && first_break_ != npos) {
         throw FatalError{
-            "a quoted cell above runs on past --max-record-size and does not end properly, so the "
+            "a quoted cell runs on past --max-record-size and does not end properly, so the "
             "rows in between cannot be told apart: close that quote"};
       }
       end = {.size = std::min(first_break_, stop), .flaw = Flaw::bad_quote};

@@ -1,0 +1,1 @@
+freshet_test(json SOURCES json_test.cpp LINK freshet::topology)
