@@ -40,7 +40,7 @@ Lines first_lines(Window& window) {
            (start.starts_with('{') && start.ends_with('}'));
   };
   while (!has_a_record(window.unread()) && window.unread().size() < Window::step &&
-         window.refill()) {
+         window.look_ahead()) {
   }
   Lines lines;
   for (const auto part : std::views::split(window.unread(), '\n')) {

@@ -35,6 +35,7 @@ class Decoder final : public ByteSource {
       if (!failed_) input_.refill();
     }
     if (!failed_) return 0;
+    if (const std::size_t size = drain_pivot(into); size > 0) return size;
     throw FatalError{std::format(
         "the bytes here are not {}: name the file's encoding with --encoding", encoding_)};
   }
@@ -51,6 +52,17 @@ class Decoder final : public ByteSource {
     input_.consume(static_cast<std::size_t>(source - input.begin()));
     failed_ = U_FAILURE(status) && status != U_BUFFER_OVERFLOW_ERROR;
     flushed_ = U_SUCCESS(status) && input_.ended();
+    return static_cast<std::size_t>(target - into.data());
+  }
+
+  /// ICU stops at a bad byte with the good text before it still half converted.
+  std::size_t drain_pivot(std::span<char> into) {
+    char* target = into.data();
+    const UChar* source = pivot_read_;
+    UErrorCode status = U_ZERO_ERROR;
+    ucnv_fromUnicode(to_.getAlias(), &target, target + into.size(), &source, pivot_written_,
+                     nullptr, /*flush=*/0, &status);
+    pivot_read_ += source - pivot_read_;
     return static_cast<std::size_t>(target - into.data());
   }
 

@@ -135,6 +135,9 @@ class CsvDocuments final : public Documents {
       return std::unexpected{
           "a quoted cell does not end properly: close it, and double the quotes inside it"};
     }
+    if (raw.bytes == "```" && columns_.size() > 1) {
+      return std::unexpected{"this is a Markdown fence, not a row: remove it"};
+    }
     if (raw.flaw == Flaw::after_bad_quote && cells.size() < columns_.size()) {
       return std::unexpected{"this short row may be a part of the badly quoted cell above it"};
     }

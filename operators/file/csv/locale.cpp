@@ -20,7 +20,8 @@ icu::Locale find_locale(const std::string& name) {
   const auto same_country = [&](const icu::Locale& other) {
     return std::string_view{other.getCountry()} == locale.getCountry();
   };
-  // ICU would fall back without a word, and read `en-UK` dates in the American order.
+  // ICU would fall back without a word, and read the dates of a misspelt `en-GB` in the American
+  // order.
   if (std::ranges::none_of(known, same_language) || std::ranges::none_of(known, same_country)) {
     throw ConfigError{
         std::format("--locale: \"{}\" is unknown; try a name such as en-GB or de-DE", name)};

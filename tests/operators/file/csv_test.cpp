@@ -115,7 +115,7 @@ TEST_F(Csv, EachFileHasItsOwnHeader) {
 }
 
 TEST_F(Csv, ABadRowIsOneDeadLetterAndCostsNoNeighbour) {
-  for (const std::string bad : {"1,x,y", "1,\"open", "1,\"a\"b", ",no id"}) {
+  for (const std::string bad : {"1,x,y", "1,\"open", "1,\"a\"b", ",no id", "```"}) {
     for (const std::string last : {"8,Al\n", "8,\"Al\"\n"}) {
       const Loaded loaded =
           load("in.csv", std::format("id,name\n{}\n007,Zoë\n{}", bad, last), {.id_field = "ID"});
@@ -233,7 +233,7 @@ TEST_F(Csv, ADateThatIsDoubtfulOrImpossibleNamesTheFlag) {
 }
 
 TEST_F(Csv, OptionsThatCannotWorkAreRefusedAtOnce) {
-  EXPECT_THROW(load("in.csv", "", {.locale = "en-UK"}), ConfigError);
+  EXPECT_THROW(load("in.csv", "", {.locale = "en-GV"}), ConfigError);
   EXPECT_THROW(load("in.csv", "", {.locale = "german"}), ConfigError);
   EXPECT_THROW(load("in.csv", "", {.date_format = "DD/MM/YYYY"}), ConfigError);
   EXPECT_THROW(load("in.csv", "", {.encoding = "klingon"}), ConfigError);
