@@ -7,3 +7,7 @@ freshet_library(runtime
   API report.hpp run.hpp
   PUBLIC freshet::topology
   PRIVATE freshet::proto cppzmq)
+
+# Each hop copies a few words that were just written one by one. Joined into vector loads, they miss
+# the store buffer, which halves the rate of a chain.
+target_compile_options(freshet_runtime PRIVATE -fno-tree-slp-vectorize)

@@ -46,9 +46,13 @@ void BoltTask::after_exception() {
 }
 
 inline Origin BoltTask::next_origin() {
-  Origin origin = input_->origin();
-  origin.ordinal = origin.ordinal.child(emitted_for_input_++);
-  return origin;
+  const Origin& parent = input_->origin();
+  const Ordinal ordinal = parent.ordinal.child(emitted_for_input_++);
+  return {.source = parent.source,
+          .epoch = parent.epoch,
+          .sequence = parent.sequence,
+          .ordinal = ordinal,
+          .key = {.high = parent.key.high, .low = parent.key.low}};
 }
 
 bool BoltTask::is_for_input(const Receipt& receipt) const {

@@ -94,4 +94,20 @@ class BoltTask final : public TaskWith<BoltContext>, public Emitter {
   std::atomic<bool> dismantled_ = false;  // a bolt's own threads may drop receipts from then on
 };
 
+// Here, where a bolt task is complete, so that an emit reaches the next bolt without a call
+// between.
+[[gnu::always_inline]] inline void Router::route(std::size_t stream, const Tuple& tuple,
+                                                 Values values, Claim& claim,
+                                                 std::optional<std::size_t> task) {
+  for (Route& route : routes_[stream]) {
+    if (!route.plain) {
+      distribute(route, tuple, values, claim, task);
+    } else if (const Receiver receiver = route.receivers.front(); receiver.chained != nullptr) {
+      receiver.chained->execute(tuple, claim);
+    } else {
+      receiver.outbox->append(route.input, values, tuple.origin(), claim);
+    }
+  }
+}
+
 }  // namespace freshet::runtime

@@ -53,7 +53,9 @@ bool Inbox::work_through_data(Frame& frame, Pacer& pacer) {
 bool Inbox::work_through_segment(TaskId sender, const wire::Segment& segment, std::size_t end,
                                  Pacer& pacer) {
   // The batch was written by another core, and is read once from start to end.
-  constexpr std::size_t prefetch_distance = 1024;
+  constexpr std::size_t prefetch_distance = 2048;
+  constexpr std::size_t cache_line = 64;
+  std::size_t fetched = offset_;
   const Schema& schema = *bolt_.inputs().subscriptions[segment.input()].schema;
   Claim& claim = *claim_;
   const std::uint32_t source = claim.links.empty() ? Origin::no_source : claim.links.front().source;
@@ -62,7 +64,10 @@ bool Inbox::work_through_segment(TaskId sender, const wire::Segment& segment, st
   while (offset_ < end) {
     if (executor_.stalled()) return false;
     const Record& record = Record::at(tuples_ + offset_);
-    __builtin_prefetch(tuples_ + std::min(offset_ + prefetch_distance, end));
+    for (const std::size_t ahead = std::min(offset_ + prefetch_distance, end); fetched < ahead;
+         fetched += cache_line) {
+      __builtin_prefetch(tuples_ + fetched);
+    }
     offset_ += record.size();
     bolt_.execute(Tuple{schema, record.slots(), record.origin(source, epoch), sender, batch_},
                   claim);

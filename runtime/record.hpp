@@ -30,14 +30,17 @@ struct Record {
   }
 
   /// `size` is `size_for(values, origin)`.
-  static Record& write(std::byte* memory, std::size_t size, Values values, const Origin& origin) {
+  [[gnu::always_inline]] static Record& write(std::byte* memory, std::size_t size, Values values,
+                                              const Origin& origin) {
     std::memset(memory + size - alignof(Record), 0, alignof(Record));  // the padding
     Record& record = *std::construct_at(
         reinterpret_cast<Record*>(memory),
         Record{.size_and_keyed = static_cast<std::uint32_t>(size + (origin.key ? 1 : 0)),
                .sequence = origin.sequence,
                .ordinal = origin.ordinal});
-    if (origin.key) std::memcpy(memory + sizeof(Record), &origin.key, sizeof(RecordKey));
+    if (origin.key) {
+      std::construct_at(reinterpret_cast<RecordKey*>(&record + 1), origin.key.high, origin.key.low);
+    }
     store_values(values, memory + record.slots_offset());
     return record;
   }
@@ -58,9 +61,12 @@ struct Record {
     return slots()[position].moved_by(std::bit_cast<std::uintptr_t>(slots()));
   }
   [[nodiscard]] Origin origin(std::uint32_t source, std::uint32_t epoch) const {
-    Origin origin{.source = source, .epoch = epoch, .sequence = sequence, .ordinal = ordinal};
-    if (keyed()) std::memcpy(&origin.key, bytes() + sizeof(Record), sizeof(RecordKey));
-    return origin;
+    const auto* const key = reinterpret_cast<const RecordKey*>(this + 1);
+    return {.source = source,
+            .epoch = epoch,
+            .sequence = sequence,
+            .ordinal = ordinal,
+            .key = {.high = keyed() ? key->high : 0, .low = keyed() ? key->low : 0}};
   }
 
  private:

@@ -12,7 +12,7 @@ namespace freshet::runtime {
 /// Records in rising order of sequence, added at the back and released from the front.
 class RecordLog {
  public:
-  Record& append(Values values, const Origin& origin) {
+  [[gnu::always_inline]] Record& append(Values values, const Origin& origin) {
     const std::size_t size = Record::size_for(values, origin);
     if (!open_.fits(size)) start_chunk(size);
     last_sequence_ = origin.sequence;

@@ -70,21 +70,15 @@ void Router::add_route(std::size_t bolt, std::size_t input) {
   routes_[component.edges[input].stream].push_back(std::move(route));
 }
 
-void Router::route(std::size_t stream, const Tuple& tuple, Values values, Claim& claim,
-                   std::optional<std::size_t> task) {
-  for (Route& route : routes_[stream]) {
-    if (!route.plain) {
-      distribute(route, tuple, values, claim, task);
-    } else if (const Receiver receiver = route.receivers.front(); receiver.chained != nullptr) {
-      receiver.chained->execute(tuple, claim);
-    } else {
-      receiver.outbox->append(route.input, values, tuple.origin(), claim);
-    }
-  }
-}
-
 void Router::distribute(Route& route, const Tuple& tuple, Values values, Claim& claim,
                         std::optional<std::size_t> task) {
+  const bool to_one = route.kind != Kind::all && route.kind != Kind::custom;
+  if (route.kind == Kind::direct && !task) check_direct(0, task);  // a plain emit, unchecked so far
+  if (to_one && !route.branch && route.receivers.front().outbox != nullptr) {
+    Outbox& outbox = *route.receivers[choose_one(route, values, task)].outbox;
+    return outbox.append(route.input, values, tuple.origin(), claim);
+  }
+
   // Copies of a tuple that can meet again get ordinals of their own, or their ids would clash.
   Origin origin = tuple.origin();
   if (route.branch) origin.ordinal = origin.ordinal.child(*route.branch);
@@ -96,11 +90,7 @@ void Router::distribute(Route& route, const Tuple& tuple, Values values, Claim& 
       receiver.outbox->append(route.input, values, origin, claim);
     }
   };
-  if (route.kind != Kind::all && route.kind != Kind::custom) {
-    if (route.kind == Kind::direct && !task)
-      check_direct(0, task);  // a plain emit, unchecked so far
-    return deliver(choose_one(route, values, task));
-  }
+  if (to_one) return deliver(choose_one(route, values, task));
   choose_many(route, tuple, claim);
   const Ordinal shared = origin.ordinal;
   for (std::size_t copy = 0; copy < chosen_.size(); ++copy) {

@@ -24,8 +24,8 @@ class Router {
   void connect();
 
   /// `tuple` borrows `values`.
-  void route(std::size_t stream, const Tuple& tuple, Values values, Claim& claim,
-             std::optional<std::size_t> task);
+  inline void route(std::size_t stream, const Tuple& tuple, Values values, Claim& claim,
+                    std::optional<std::size_t> task);
   [[nodiscard]] bool has_subscribers(std::size_t stream) const { return !routes_[stream].empty(); }
   /// Throws `ConfigError` unless `task` is given for a direct stream, and only for one.
   void check_direct(std::size_t stream, std::optional<std::size_t> task) const;

@@ -46,8 +46,9 @@ Checkpoint& SpoutTask::checkpoint() {
   return loaded;
 }
 
-inline void SpoutTask::dispatch(std::size_t stream, Values values, const Origin& origin,
-                                std::optional<std::size_t> task) {
+[[gnu::always_inline]] inline void SpoutTask::dispatch(std::size_t stream, Values values,
+                                                       const Origin& origin,
+                                                       std::optional<std::size_t> task) {
   if (range_ == nullptr) open_range();
   ++sent_;
   if (stream == letter_stream_ && tracked_) [[unlikely]] {
@@ -59,8 +60,8 @@ inline void SpoutTask::dispatch(std::size_t stream, Values values, const Origin&
   router_.route(stream, Tuple{schema, values.data(), origin, id_}, values, *range_, task);
 }
 
-inline void SpoutTask::take(std::size_t stream, Values values, RecordKey key,
-                            std::optional<std::size_t> task) {
+[[gnu::always_inline]] inline void SpoutTask::take(std::size_t stream, Values values, RecordKey key,
+                                                   std::optional<std::size_t> task) {
   const Origin origin{.source = tracked_ ? id_ : Origin::no_source,
                       .epoch = ledger_.epoch(),
                       .sequence = read_,

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include <freshet/runtime/bolt_task.hpp>
 #include <freshet/runtime/pacer.hpp>
 #include <freshet/runtime/record_log.hpp>
 #include <freshet/runtime/source_ledger.hpp>

@@ -15,7 +15,7 @@ namespace freshet {
 /// A multiple of a slot's alignment.
 inline std::size_t stored_size(Values values) {
   std::size_t size = values.size_bytes();
-  for (const Value value : values) size += value.data().size();
+  for (const Value& value : values) size += value.data().size();
   return (size + alignof(Value) - 1) & ~(alignof(Value) - 1);
 }
 
@@ -24,7 +24,7 @@ inline const Value* store_values(Values values, std::byte* memory) {
   auto* const slots = reinterpret_cast<Value*>(memory);
   Value* slot = slots;
   std::size_t offset = values.size_bytes();
-  for (const Value value : values) {
+  for (const Value& value : values) {
     const std::string_view data = value.data();
     std::construct_at(slot++, value.moved_by(offset - std::bit_cast<std::uintptr_t>(data.data())));
     if (data.empty()) continue;

@@ -61,9 +61,17 @@ class Tuple {
   using Owner = std::shared_ptr<const void>;
 
   /// Borrows `values`, one for each field of the interned `schema`.
+  // The origin is copied by member: a wide copy of what was just written in parts stalls the core.
   Tuple(const Schema& schema, const Value* values, const Origin& origin = {},
         std::uint32_t sender = 0)
-      : schema_{&schema}, slots_{values}, origin_{origin}, sender_{sender} {}
+      : schema_{&schema},
+        slots_{values},
+        origin_{.source = origin.source,
+                .epoch = origin.epoch,
+                .sequence = origin.sequence,
+                .ordinal = origin.ordinal,
+                .key = {.high = origin.key.high, .low = origin.key.low}},
+        sender_{sender} {}
 
   /// Reads, in place, values that `store_values` wrote into memory that `owner` keeps alive.
   Tuple(const Schema& schema, const Value* slots, const Origin& origin, std::uint32_t sender,

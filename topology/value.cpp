@@ -17,7 +17,7 @@ std::string_view describe(Value::Kind kind) {
 }
 
 std::string Value::to_string() const {
-  switch (kind_) {
+  switch (kind()) {
     case Kind::null:
       return "null";
     case Kind::boolean:
@@ -36,7 +36,7 @@ std::string Value::to_string() const {
 }
 
 std::uint64_t Value::hash(std::uint64_t seed) const {
-  return borrows() ? XXH3_64bits_withSeed(data().data(), size_, seed)
+  return borrows() ? XXH3_64bits_withSeed(data().data(), data().size(), seed)
                    : XXH3_64bits_withSeed(&payload_, sizeof payload_, seed);
 }
 
