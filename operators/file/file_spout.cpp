@@ -56,7 +56,7 @@ std::string place_of(std::string_view file, std::integral auto line) {
 }  // namespace
 
 struct FileSpout::Run {
-  Run(SpoutContext& context, const FileOptions& options, std::vector<InputFile> inputs)
+  Run(SpoutContext& context, const FileOptions& options, const std::vector<InputFile>& inputs)
       : target{options.target, context.task()},
         queue{[post = context.poster()] { post([] {}); }},
         job{inputs, options, target, queue} {

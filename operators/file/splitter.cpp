@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <ranges>
 
 #include <xxhash.h>
 
@@ -121,8 +123,10 @@ void Splitter::count_lines(std::string_view passed) {
   const std::uint64_t breaks = count_line_breaks(passed);
   line_ += breaks - (after_return_ && passed.front() == '\n' ? 1 : 0);
   after_return_ = passed.back() == '\r';
-  const auto last_break = std::find_if(passed.rbegin(), passed.rend(), is_line_break);
-  column_ = (breaks == 0 ? column_ : 0) + static_cast<std::size_t>(last_break - passed.rbegin());
+  const auto last_line =
+      passed | std::views::reverse | std::views::take_while(std::not_fn(is_line_break));
+  column_ =
+      (breaks == 0 ? column_ : 0) + static_cast<std::size_t>(std::ranges::distance(last_line));
 }
 
 }  // namespace freshet::file

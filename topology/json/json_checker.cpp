@@ -87,7 +87,10 @@ class JsonChecker::Tokenizer {
         throw std::bad_alloc{};
       }
     }
-    // NOLINTNEXTLINE(*-reinterpret-cast): the same bytes, unsigned
+    // The first stage needs no padding, except that its portable kernel reads one byte past a
+    // character that the end cuts off. Such text is invalid anyway, so a copy costs nothing.
+    std::string terminated;
+    if (static_cast<unsigned char>(text.back()) > 0x7f) text = terminated = text;
     const auto* const bytes = reinterpret_cast<const std::uint8_t*>(text.data());
     const auto error = parser_->stage1(bytes, text.size(), simdjson::stage1_mode::regular);
     if (error != simdjson::SUCCESS) return std::unexpected{error};

@@ -162,7 +162,7 @@ class CsvDocuments final : public Documents {
         json_text::append_quoted(document_, cell);
       } else if (const CellResult read = append_typed(column.type, unpadded(cell)); !read) {
         return std::unexpected{
-            std::format("\"{:.80}\" in column \"{}\" {}", cell, column.name, read.error())};
+            std::format(R"("{:.80}" in column "{}" {})", cell, column.name, read.error())};
       }
     }
     document_ += '}';

@@ -68,7 +68,7 @@ TEST_F(JsonInput, RecordsSurviveWhereverTheReadsEnd) {
 
 TEST_F(JsonInput, ABadLineIsOneDeadLetterWithItsPlace) {
   for (const std::string bad :
-       {"{\"a\":", "{\"a\":[1,", "{\"a\":\"x", "[1,2]", "7", "oops", "{\"a\":\"\xe9\"}"}) {
+       {"{\"a\":", "{\"a\":[1,", R"({"a":"x)", "[1,2]", "7", "oops", "{\"a\":\"\xe9\"}"}) {
     const Loaded loaded = load("in.ndjson", "{\"a\":1}\n\n" + bad + "\r\n{\"a\":2}\n");
     EXPECT_THAT(loaded.documents, both) << bad;
     ASSERT_THAT(loaded.letters, SizeIs(1)) << bad;
