@@ -123,6 +123,7 @@ std::string ConnectionFlags::retry_words() const {
       if (node.credentials) url.insert(url.find("//") + 2, "USER:PASSWORD@");
       add("--url", url);
     }
+    add("--cluster-name", cluster_name);
   }
   add("--user", user);
   add("--password-file", password_file);

@@ -37,13 +37,13 @@ struct Section {
 
   template <class Target>
   void count(const char* name, Target& target, std::size_t most, const char* help) const {
-    value(name, "N", target, help)->check(CLI::Range(std::size_t{1}, most));
+    value(name, "N", target, help)->check(CLI::Range(std::size_t{1}, most).description(""));
   }
 
   void size(const char* name, std::size_t& target, const char* help) const {
     value(name, "SIZE", target, help)
-        ->transform(CLI::AsSizeValue{false})
-        ->check(CLI::Range(std::size_t{1}, gibibyte));
+        ->transform(CLI::AsSizeValue{false}.description(""))
+        ->check(CLI::Range(std::size_t{1}, gibibyte).description(""));
   }
 
   void flag(const char* name, bool& target, const char* help) const {
@@ -51,7 +51,14 @@ struct Section {
   }
 
   CLI::Option* describe(CLI::Option* option, const char* placeholder) const {
-    return option->option_text(placeholder)->group(heading);
+    // An unset shell variable must not pass for a flag that was left out.
+    const auto not_empty = [](const std::string& text) -> std::string {
+      return text.empty() ? "its value is empty" : "";
+    };
+    return option->option_text(placeholder)
+        ->type_name(placeholder)
+        ->group(heading)
+        ->check(not_empty);
   }
 };
 
@@ -127,7 +134,11 @@ void add_requests(CLI::App& command, EsIndexOptions& options) {
   add.count("--batch-size", requests.max_items, 1'000'000, "Documents in a request [adapts]");
   add.size("--batch-bytes", requests.max_bytes, "A request is full at this size [2MiB]");
   add.count("--concurrency", requests.concurrency, 256, "Requests in flight [adapts, 1 to 4]");
-  add.flag("!--no-refresh", options.refresh, "Do not make the data searchable at the end");
+  command
+      .add_flag_callback(
+          "--no-refresh", [&] { options.refresh = false; },
+          "Do not make the data searchable at the end")
+      ->group(add.heading);
 }
 
 CLI::App& add_load(CLI::App& app, LoadFlags& flags) {

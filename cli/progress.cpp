@@ -98,25 +98,25 @@ void ProgressDisplay::show(const Report& report) {
 
 Progress ProgressDisplay::measure(const Report& report) {
   Progress progress{.records = report.total("acked"), .dead_letters = report.total("dead_letters")};
-  // Reading runs ahead of the server, so only the share of its records that is acked counts.
-  const auto resumed = static_cast<double>(input_->bytes_resumed);
-  const double fresh = std::max(static_cast<double>(input_->bytes_read) - resumed, 0.0);
-  const auto read = static_cast<double>(std::max<std::uint64_t>(report.total("read"), 1));
-  const Sample now{.seconds = report.elapsed.count(),
-                   .records = progress.records,
-                   .bytes = fresh * std::min(static_cast<double>(progress.records) / read, 1.0)};
+  const Sample now{.seconds = report.elapsed.count(), .records = progress.records};
   recent_.push_back(now);
   while (recent_[1].seconds < now.seconds - seconds_averaged) recent_.pop_front();
-
   const Sample& then = recent_.front();
-  const double seconds = now.seconds - then.seconds;
-  progress.records_per_second = static_cast<double>(now.records - then.records) / seconds;
+  progress.records_per_second =
+      static_cast<double>(now.records - then.records) / (now.seconds - then.seconds);
+
   const auto total = static_cast<double>(input_->bytes_total);
   if (input_->open_ended || total == 0) return progress;
-  progress.share = std::min((resumed + now.bytes) / total, 1.0);
-  if (now.records > then.records && now.bytes > then.bytes) {
-    const double left = (1 - *progress.share) * total * seconds / (now.bytes - then.bytes);
-    progress.left = std::chrono::seconds{std::llround(std::ceil(left))};
+  // Reading runs ahead of the server, so only the bytes of the records that are acked count.
+  const auto resumed = static_cast<double>(input_->bytes_resumed);
+  const double bytes_per_record =
+      std::max(static_cast<double>(input_->bytes_read) - resumed, 0.0) /
+      static_cast<double>(std::max({report.total("read"), now.records, std::uint64_t{1}}));
+  const double done =
+      std::min(resumed + (bytes_per_record * static_cast<double>(now.records)), total);
+  progress.share = share_ = std::max(share_, done / total);
+  if (const double speed = progress.records_per_second * bytes_per_record; speed > 0) {
+    progress.left = std::chrono::seconds{std::llround(std::ceil((total - done) / speed))};
   }
   return progress;
 }

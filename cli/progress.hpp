@@ -45,7 +45,6 @@ class ProgressDisplay {
   struct Sample {
     double seconds = 0;
     std::uint64_t records = 0;
-    double bytes = 0;
   };
 
   Progress measure(const Report& report);
@@ -56,6 +55,7 @@ class ProgressDisplay {
   bool has_bar_;
   std::deque<Sample> recent_{Sample{}};
   Sample logged_;
+  double share_ = 0;  // The highest estimate so far, since a bar must not go back.
   std::mutex mutex_;  // Guards `bar_` and the terminal, since any thread may log.
   std::string bar_;
 };
