@@ -91,8 +91,8 @@ void BulkWriter::drop_stale(Clock::time_point now) {
 std::string BulkWriter::waiting(Clock::time_point now) const {
   if (std::string reason = pump_.waiting(now); !reason.empty()) return reason;
   if (gate_.bytes() == 0) return {};
-  if (gate_.holds_all()) return "the grace period after a run that did not end cleanly";
-  return gate_.holds_after(now) ? "the grace period after a request that got no reply" : "";
+  if (gate_.holds_all()) return "requests of the last run may still land";
+  return gate_.holds_after(now) ? "a request that got no reply may still land" : "";
 }
 
 void BulkWriter::conclude(BulkBatch& batch, std::span<Item> items, std::size_t sent,

@@ -15,9 +15,10 @@ std::size_t bytes_of(const ParkedWrite& parked) {
 }  // namespace
 
 /// If one write in a request has to be sent again, those after it are too. That gives the right
-/// end, unless it is a create or an update, and they have meanwhile made or removed the document.
+/// end only if no create or update among them finds the document there, or gone, out of turn.
 bool DocumentGate::may_follow(const Document& document, const Write& write) {
-  if (document.last == EsAction::create) return document.exists && write.action == EsAction::create;
+  if (write.action == EsAction::create) return document.exists;
+  if (document.last == EsAction::create) return false;
   return document.last != EsAction::update || write.action == EsAction::update;
 }
 

@@ -260,11 +260,11 @@ std::optional<Clock::time_point> Pump::next_due(Clock::time_point now) const {
 
 std::string Pump::waiting(Clock::time_point now) const {
   for (const Delivery& delivery : deliveries_) {
-    if (!delivery.trouble.empty()) return "the server, after " + delivery.trouble;
+    if (!delivery.trouble.empty()) return delivery.trouble;
   }
-  if (now < paused_until_) return "the server, which asked for a pause";
+  if (now < paused_until_) return "the server has asked for a pause";
   const auto slow = [&](const Delivery& delivery) { return now >= delivery.started + patience; };
-  return std::ranges::any_of(deliveries_, slow) ? "the server's reply" : "";
+  return std::ranges::any_of(deliveries_, slow) ? "the server has not answered yet" : "";
 }
 
 bool Pump::in_flight() const {

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <freshet/operators/elasticsearch/es_index_bolt.hpp>
+#include <freshet/tests/support/bulk_items.hpp>
+#include <freshet/topology/bolt_harness.hpp>
+
+namespace freshet::testing {
+
+/// What the server says of one item, as JSON.
+namespace item {
+inline const std::string done = R"({"status":201})";
+inline const std::string noop = R"({"result":"noop","status":200})";
+std::string error(int status, std::string_view type, std::string_view reason = "because");
+inline const std::string throttled = error(429, "rejected_execution_exception");
+inline const std::string unmappable = error(400, "mapper_parsing_exception");
+inline const std::string conflict = error(409, "version_conflict_engine_exception");
+}  // namespace item
+
+/// A whole request's failure, in the server's own format.
+EsResult refusal(int status, std::string_view type, std::string_view reason = "because");
+EsResult no_reply();
+EsResult unreachable();
+
+/// An index bolt in a harness, whose requests wait for the test to answer them.
+class FakeCluster {
+ public:
+  struct Request {
+    std::string path;
+    std::string body;
+    std::vector<SentItem> items;
+    EsCallback done;
+  };
+
+  // To be set before `start`.
+  EsIndexOptions options;
+  BoltHarness::Options setting;
+  ServerInfo server;
+
+  std::deque<Request> pending;           ///< Bulk requests, oldest first.
+  std::vector<std::string> other_paths;  ///< Other requests are answered at once.
+  std::optional<BoltHarness> bolt;
+
+  /// The default input is `source`, `id` and `action`, for the index "things".
+  void start() { start(DefaultEsTupleMapper{"things"}, {"source", "id", "action"}); }
+  template <class Mapper>
+  void start(Mapper mapper, Fields fields) {
+    options.transport = [this] { return transport(); };
+    bolt.emplace(std::make_unique<EsIndexBolt>(EsConfig{}, std::move(mapper), options),
+                 std::move(fields), setting);
+  }
+
+  /// Feeds the default input with the document {"v":version}.
+  std::size_t write(Value id, int version = 0, const char* action = "index",
+                    std::optional<std::uint64_t> sequence = std::nullopt);
+
+  /// What a pending request holds, each as "index a 1": the action, the id and any version.
+  [[nodiscard]] std::vector<std::string> sent(std::size_t request = 0) const;
+
+  /// Answers a pending request, and lets the bolt react.
+  void respond(EsResult result, std::size_t request = 0);
+  /// With no `outcomes`, all items are done.
+  void answer(std::vector<std::string> outcomes = {}, std::size_t request = 0);
+  /// Answers with success, and lets time pass, until no tuple is held.
+  void drain();
+
+ private:
+  class Transport;
+  std::unique_ptr<EsTransport> transport();
+};
+
+}  // namespace freshet::testing
