@@ -1,5 +1,6 @@
 // Loads that are watched, stopped and killed while they run.
 
+#include <algorithm>
 #include <random>
 
 #include <freshet/cli/connection.hpp>
@@ -41,11 +42,9 @@ class InterruptionTest : public CommandTest {
 
   [[nodiscard]] bool has_checkpoint() const {
     std::error_code missing;
-    for (const auto& entry :
-         std::filesystem::directory_iterator{folder / "state/freshet/checkpoints", missing}) {
-      if (entry.path().extension() == ".json") return true;
-    }
-    return false;
+    return std::ranges::any_of(
+        std::filesystem::directory_iterator{folder / "state/freshet/checkpoints", missing},
+        [](const auto& entry) { return entry.path().extension() == ".json"; });
   }
 
   /// Lets the load send `bytes`, and kills it while more is on its way.
