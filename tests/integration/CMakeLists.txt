@@ -1,0 +1,3 @@
+freshet_test(es_index
+  SOURCES es_index_test.cpp
+  LINK freshet::elasticsearch freshet::runtime freshet::test_support)
