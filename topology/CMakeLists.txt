@@ -18,4 +18,4 @@ freshet_library(topology
   PUBLIC Threads::Threads
   PRIVATE spdlog::spdlog ICU::uc xxhash::inline)
 
-freshet_add_folders(json)
+freshet_add_folders(json transactional)

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <random>
 #include <string_view>
 
 #include <freshet/topology/value.hpp>
@@ -20,6 +21,12 @@ void append_hex(std::string& out, std::uint64_t number) {
 }
 
 }  // namespace
+
+RecordKey RecordKey::random() {
+  std::random_device device;
+  std::uniform_int_distribution<std::uint64_t> any;
+  return {.high = any(device), .low = any(device)};
+}
 
 std::string RecordKey::hex() const {
   std::string text;

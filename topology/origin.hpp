@@ -14,6 +14,8 @@ struct RecordKey {
 
   explicit operator bool() const { return (high | low) != 0; }
   friend auto operator<=>(const RecordKey&, const RecordKey&) = default;
+  /// One that nothing else has.
+  static RecordKey random();
   /// 32 hexadecimal digits.
   [[nodiscard]] std::string hex() const;
 };

@@ -1,0 +1,177 @@
+#include <freshet/operators/elasticsearch/es_checkpoints.hpp>
+
+#include <algorithm>
+#include <format>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include <freshet/operators/elasticsearch/bulk/indices.hpp>
+#include <freshet/operators/elasticsearch/client/es_client.hpp>
+#include <freshet/operators/elasticsearch/client/reply_json.hpp>
+#include <freshet/operators/elasticsearch/pump/verdict.hpp>
+#include <freshet/operators/elasticsearch/state/patient_calls.hpp>
+#include <freshet/topology/json/json_builder.hpp>
+#include <freshet/topology/origin.hpp>
+
+namespace freshet {
+namespace {
+
+using elasticsearch::PatientCalls;
+using elasticsearch::ServerError;
+
+/// Gives a single node a green index, and a cluster a replica.
+constexpr std::string_view index_definition =
+    R"({"settings":{"number_of_shards":1,"auto_expand_replicas":"0-1"}})";
+
+/// The server's answer to "which document is this just now", as the query that asks for the same.
+std::string condition_of(JsonView reply) {
+  return std::format("if_seq_no={}&if_primary_term={}", reply["_seq_no"].as_integer(),
+                     reply["_primary_term"].as_integer());
+}
+
+constexpr std::string_view if_absent = "op_type=create";
+
+struct Document {
+  std::string condition{if_absent};
+  std::string owner;       // new for each `load`
+  std::int64_t write = 0;  // counts the owner's writes
+  std::optional<Json> state;
+};
+
+class EsCheckpoints final : public CheckpointStore {
+ public:
+  EsCheckpoints(EsConfig config, EsCheckpointOptions options)
+      : options_{std::move(options)}, client_{std::move(config)} {}
+
+  std::optional<Json> load(const std::string& key) override {
+    connect();
+    PatientCalls calls = start_calls(false);
+    const std::string owner = RecordKey::random().hex();
+    Document document = read(calls, key, true);
+    // After a conflict, the owner tells our own write, whose reply was lost, from a rival's.
+    while (document.owner != owner) {
+      document.owner = owner;
+      document.write = 0;
+      if (!write(calls, key, document)) document = read(calls, key, true);
+    }
+    const std::scoped_lock lock{mutex_};
+    return (owned_[key] = std::move(document)).state;
+  }
+
+  void save(const std::string& key, JsonView state) override { replace(key, Json{state}); }
+
+  /// The document stays, because it is also the fence.
+  void erase(const std::string& key) override { replace(key, std::nullopt); }
+
+ private:
+  void connect() {
+    const std::scoped_lock lock{connecting_};
+    if (!connected_) client_.connect(options_.stop);
+    connected_ = true;
+  }
+
+  PatientCalls start_calls(bool proven) {
+    return {client_,
+            {.subject = std::format(R"(checkpoint index "{}")", options_.index),
+             .deadline = options_.deadline,
+             .proven = proven},
+            options_.stop};
+  }
+
+  Document& owned(const std::string& key) {
+    const std::scoped_lock lock{mutex_};
+    const auto found = owned_.find(key);
+    if (found == owned_.end()) {
+      throw ConfigError{std::format("load the checkpoint of {} before saving it", key)};
+    }
+    return found->second;
+  }
+
+  void replace(const std::string& key, std::optional<Json> state) {
+    Document& ours = owned(key);
+    ours.state = std::move(state);
+    ++ours.write;
+    PatientCalls calls = start_calls(true);
+    while (!write(calls, key, ours)) {
+      const Document stored = read(calls, key, false);
+      if (stored.owner != ours.owner) {
+        throw FatalError{
+            stored.owner.empty()
+                ? std::format(R"(the checkpoint of {} was deleted from "{}" during this run)", key,
+                              options_.index)
+                : std::format("another process has taken over {}, so this one stops", key)};
+      }
+      // It is this write, whose reply was lost, or an earlier one that was given up and landed.
+      ours.condition = stored.condition;
+      if (stored.write == ours.write) return;
+    }
+  }
+
+  /// A key can be longer than an id may be.
+  [[nodiscard]] std::string path_of(const std::string& key) const {
+    const RecordKey id{.high = Value{key}.hash(1), .low = Value{key}.hash(2)};
+    return std::format("/{}/_doc/{}", percent_encode(options_.index), id.hex());
+  }
+
+  Document read(PatientCalls& calls, const std::string& key, bool create_index) {
+    const HttpResponse response = calls.call({.path = path_of(key)}, {404});
+    return understand(key, response, [&](JsonView reply) -> Document {
+      if (ServerError::in(reply).type == "index_not_found_exception") {
+        if (create_index) calls.create_index(options_.index, std::string{index_definition});
+        return {};
+      }
+      if (!reply["found"].as_bool()) return {};
+      const JsonView source = reply["_source"];
+      return {.condition = condition_of(reply),
+              .owner = source["owner"].as_text(),
+              .write = source["write"].as_integer(),
+              .state = source.find("state").transform(
+                  [](JsonView text) { return Json::parse(text.as_text()); })};
+    });
+  }
+
+  /// False if the stored document is no longer the one that `document.condition` names.
+  bool write(PatientCalls& calls, const std::string& key, Document& document) {
+    JsonObject source;
+    source.add("key", key).add("owner", document.owner).add("write", document.write);
+    // As text, so that no mapping has to fit the states of all jobs.
+    if (document.state) source.add("state", document.state->text());
+    const HttpResponse response =
+        calls.call({.method = HttpMethod::put,
+                    .path = std::format("{}?{}", path_of(key), document.condition),
+                    .body = std::make_shared<const std::string>(source.text())},
+                   {409});
+    if (response.ok()) document.condition = understand(key, response, condition_of);
+    return response.ok();
+  }
+
+  template <class Read>
+  std::invoke_result_t<Read, JsonView> understand(const std::string& key,
+                                                  const HttpResponse& response, Read reader) const {
+    try {
+      return reader(Json::parse(response.body));
+    } catch (const BadRecord& error) {
+      throw Unavailable{std::format(R"(what index "{}" holds for {} is no checkpoint: {})",
+                                    options_.index, key, error.what())};
+    }
+  }
+
+  EsCheckpointOptions options_;
+  EsClient client_;
+  std::mutex connecting_;
+  bool connected_ = false;
+  std::mutex mutex_;
+  std::map<std::string, Document> owned_;  // each is used by its key's task alone
+};
+
+}  // namespace
+
+std::shared_ptr<CheckpointStore> es_checkpoints(EsConfig config, EsCheckpointOptions options) {
+  if (const auto fault = elasticsearch::index_name_fault(options.index)) throw ConfigError{*fault};
+  if (options.deadline.count() <= 0) throw ConfigError{"the deadline must be more than zero"};
+  return std::make_shared<EsCheckpoints>(std::move(config), std::move(options));
+}
+
+}  // namespace freshet
