@@ -6,6 +6,9 @@
 #include <freshet/operators/elasticsearch/es_checkpoints.hpp>
 #include <freshet/operators/elasticsearch/es_config.hpp>
 #include <freshet/operators/elasticsearch/es_index_bolt.hpp>
+#include <freshet/operators/elasticsearch/es_lookup_bolt.hpp>
+#include <freshet/operators/elasticsearch/es_percolate_bolt.hpp>
+#include <freshet/operators/elasticsearch/es_percolator.hpp>
 #include <freshet/operators/elasticsearch/es_state.hpp>
 #include <freshet/operators/elasticsearch/es_tuple_mapper.hpp>
 #include <freshet/operators/file/file_spout.hpp>

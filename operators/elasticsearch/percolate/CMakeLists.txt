@@ -1,0 +1,3 @@
+set_property(GLOBAL APPEND PROPERTY FRESHET_API_HEADERS
+  operators/elasticsearch/es_percolate_bolt.hpp
+  operators/elasticsearch/es_percolator.hpp)
