@@ -19,7 +19,7 @@ namespace freshet {
 /// A component's default stream, as `"orders"`, or a named one, as `{"orders", "refunds"}`.
 struct StreamRef {
   template <std::convertible_to<std::string_view> Name>
-  StreamRef(const Name& component_name,  // NOLINT(*-explicit-*)
+  StreamRef(const Name& component_name,  // NOLINT(*-explicit-*, *-pass-by-value)
             std::string_view stream_name = default_stream)
       : component{component_name}, stream{stream_name} {}
 
@@ -81,7 +81,9 @@ class TopologyBuilder {
  public:
   template <std::derived_from<Spout> Type, class... Args>
   SpoutSpec& spout(std::string name, Args... arguments) {
-    return add_spout(std::move(name), [=] { return std::make_unique<Type>(Args(arguments)...); });
+    return add_spout(std::move(name), [... arguments = std::move(arguments)] {
+      return std::make_unique<Type>(Args(arguments)...);
+    });
   }
 
   /// A spout from a function `Next(SpoutEmitter&)`.
@@ -92,7 +94,9 @@ class TopologyBuilder {
 
   template <std::derived_from<Bolt> Type, class... Args>
   BoltSpec& bolt(std::string name, Args... arguments) {
-    return add_bolt(std::move(name), [=] { return std::make_unique<Type>(Args(arguments)...); });
+    return add_bolt(std::move(name), [... arguments = std::move(arguments)] {
+      return std::make_unique<Type>(Args(arguments)...);
+    });
   }
 
   /// A bolt from a function `void(const Tuple&, Emitter&)` that emits `fields`.
