@@ -27,11 +27,12 @@ class EsValue {
 
   // NOLINTBEGIN(*-explicit-*): a mapper returns what it has.
   template <std::convertible_to<Value> Any>
-  EsValue(Any value) {
-    if constexpr (std::is_trivially_destructible_v<Any>) {
+  EsValue(Any&& value) {
+    using Plain = std::remove_cvref_t<Any>;
+    if constexpr (std::is_trivially_destructible_v<Plain>) {
       value_ = value;
-    } else if constexpr (std::same_as<Any, std::string>) {
-      owned_ = std::move(value);
+    } else if constexpr (std::same_as<Plain, std::string>) {
+      owned_ = std::forward<Any>(value);
     } else {
       value_ = JsonView{};
       owned_ = Value{value}.data();

@@ -96,7 +96,7 @@ TEST_F(Mapping, AFixedIndexGoesInTheUrl) {
 }
 
 TEST_F(Mapping, MistakesAreRefusedBeforeTheRun) {
-  const auto start_with = [&](const char* index, Fields fields) {
+  const auto start_with = [&](const char* index, const Fields& fields) {
     return [this, index, fields] { start(DefaultEsTupleMapper{index}, fields); };
   };
   EXPECT_THAT(start_with("", {"source", "id"}),
