@@ -25,12 +25,12 @@ std::size_t Batch::fitting(std::size_t items, std::size_t bytes) const {
   return count;
 }
 
-std::shared_ptr<const std::string> Batch::body_of(std::size_t count) const {
-  if (count == added_) return body_;
+std::shared_ptr<const std::string> Batch::body_of(std::span<const Item> sent) {
+  if (sent.size() == added_) return body_;
   auto body = std::make_shared<std::string>(route_->head);
-  for (std::size_t at = 0; at < count; ++at) {
+  for (std::size_t at = 0; at < sent.size(); ++at) {
     if (at > 0) *body += route_->separator;
-    *body += text(items_[at]);
+    *body += text(sent[at]);
   }
   *body += route_->tail;
   return body;

@@ -50,6 +50,15 @@ class Batch {
   }
 
  protected:
+  /// A body with `sent`, which are its first unfinished items. It is a copy only if some are left
+  /// out.
+  virtual std::shared_ptr<const std::string> body_of(std::span<const Item> sent);
+
+  /// As `judge_request`.
+  virtual Verdict judge(const EsResult& result, std::span<Item> /*sent*/, Attempt attempt) {
+    return judge_request(result, attempt);
+  }
+
   /// Gives each item that was `sent` its verdict, or says why this is no full answer to them.
   virtual std::expected<void, std::string> read(const HttpResponse& response, std::span<Item> sent,
                                                 Attempt attempt) = 0;
@@ -79,8 +88,6 @@ class Batch {
 
   /// How many of the first items fit these limits, and at least one.
   [[nodiscard]] std::size_t fitting(std::size_t items, std::size_t bytes) const;
-  /// A body with the first `count` items. It is a copy only if some are left out.
-  [[nodiscard]] std::shared_ptr<const std::string> body_of(std::size_t count) const;
   /// Calls `conclude`, and drops the items that it finished.
   void settle(std::size_t sent, Clock::time_point now);
 

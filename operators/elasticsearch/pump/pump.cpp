@@ -27,7 +27,8 @@ std::size_t count_of(std::span<const Item> items, Verdict verdict) {
 }
 
 bool needs_pause(const Item& item) {
-  return item.verdict != Verdict::split && item.verdict != Verdict::too_large;
+  return item.verdict != Verdict::split && item.verdict != Verdict::too_large &&
+         item.verdict != Verdict::more;
 }
 
 }  // namespace
@@ -139,10 +140,13 @@ std::optional<Pump::Request> Pump::next(Clock::time_point now) {
 }
 
 Pump::Request Pump::start(Delivery& delivery, Clock::time_point now) {
-  const Batch& batch = *delivery.batch;
+  Batch& batch = *delivery.batch;
   delivery.sent = batch.fitting(delivery.limit, pacer_.bytes());
-  std::shared_ptr<const std::string> body = batch.body_of(delivery.sent);
-  delivery.sent_bytes = body->size();
+  const std::span sent = std::span{batch.items_}.first(delivery.sent);
+  std::shared_ptr<const std::string> body = batch.body_of(sent);
+  // Of the items alone: those are what `fitting` can cut down, whatever a batch wraps them in.
+  delivery.sent_bytes = 0;
+  for (const Item& item : sent) delivery.sent_bytes += item.size;
   delivery.sent_at = now;
   return {.batch = batch.number(),
           .http = {.method = HttpMethod::post,
@@ -176,7 +180,7 @@ void Pump::on_result(std::uint32_t batch, const EsResult& result, Clock::time_po
 
 void Pump::judge(Delivery& delivery, std::span<Item> sent, const EsResult& result) {
   const Attempt attempt{.alone = sent.size() == 1, .proven = successes_ > 0};
-  Verdict verdict = judge_request(result, attempt);
+  Verdict verdict = delivery.batch->judge(result, sent, attempt);
   std::string reason;
   if (verdict != Verdict::done) {
     reason = result ? describe(*result) : result.error().message;
@@ -212,7 +216,7 @@ void Pump::convict_suspects(Delivery& delivery, std::span<Item> sent) {
 /// Decides how many of the batch's items go next, and when.
 void Pump::plan(Delivery& delivery, std::span<const Item> failed, Clock::time_point now) {
   const std::size_t sent = std::exchange(delivery.sent, 0);
-  retries_ += failed.size();
+  retries_ += failed.size() - count_of(failed, Verdict::more);
   const bool lost = count_of(failed, Verdict::lost) > 0;
   const bool overloaded = lost || count_of(failed, Verdict::retry) > 0;
   const std::size_t doubtful = count_of(failed, Verdict::split);

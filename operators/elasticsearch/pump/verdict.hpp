@@ -11,6 +11,7 @@ namespace freshet::elasticsearch {
 /// What is to become of an item after one attempt.
 enum class Verdict : std::uint8_t {
   done,
+  more,       ///< It was answered in part: send it again at once.
   reject,     ///< The item is at fault.
   retry,      ///< Send it again after a pause.
   lost,       ///< As `retry`, but the attempt may have taken effect, or may yet.
