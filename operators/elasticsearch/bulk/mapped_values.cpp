@@ -27,6 +27,21 @@ std::string_view spell_other(Value value, std::string_view what, std::string& sc
       std::format("the {} must be text or an integer, not {}", what, describe(value.kind()))};
 }
 
+std::string_view document_text(Value source, JsonChecker& checker) {
+  std::string_view text = source.data();
+  if (source.kind() != Value::Kind::json) {
+    if (!source.borrows()) {
+      throw BadRecord{
+          std::format("the source must be a JSON object, not {}", describe(source.kind()))};
+    }
+    const auto checked = checker.check(text);
+    if (!checked) throw BadRecord{"the source is not valid JSON: " + checked.error()};
+    text = checked->json.text();
+  }
+  if (!text.starts_with('{')) throw BadRecord{"the source is JSON, but not an object"};
+  return text;
+}
+
 std::int64_t whole_number(Value value, std::string_view what) {
   if (value.kind() == Value::Kind::integer && value.as_integer() >= 0) return value.as_integer();
   std::string scratch;

@@ -165,19 +165,7 @@ void WriteEncoder::start_line(const Write& write, std::string_view id) {
 
 std::string_view WriteEncoder::source_of(const Tuple& tuple) {
   source_ = mapper_->source(tuple);
-  const Value source = source_.value();
-  std::string_view text = source.data();
-  if (source.kind() != Value::Kind::json) {
-    if (!source.borrows()) {
-      throw BadRecord{
-          std::format("the source must be a JSON object, not {}", describe(source.kind()))};
-    }
-    const auto checked = checker_.check(text);
-    if (!checked) throw BadRecord{"the source is not valid JSON: " + checked.error()};
-    text = checked->json.text();
-  }
-  if (!text.starts_with('{')) throw BadRecord{"the source is JSON, but not an object"};
-  return text;
+  return document_text(source_.value(), checker_);
 }
 
 const Route& WriteEncoder::route_with(const std::string& query) {
