@@ -90,7 +90,7 @@ class EsLookupResultOutput {
 
   [[nodiscard]] virtual Fields fields() const = 0;
   /// Called once for each input, found or not, in input order. Emits any number of rows. An
-  /// exception means what it does in `Bolt::execute`.
+  /// exception makes the input a dead letter, unless it is `Unavailable` or a `FatalError`.
   virtual void to_values(const Tuple& input, const EsLookupResult& result, EsRows& rows) const = 0;
 
  protected:

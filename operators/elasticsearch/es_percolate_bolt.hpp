@@ -45,7 +45,7 @@ class EsPercolateOutput {
 
   [[nodiscard]] virtual Fields fields() const = 0;
   /// Called once for each input, also if nothing matched, in input order. Emits any number of rows.
-  /// An exception means what it does in `Bolt::execute`.
+  /// An exception makes the input a dead letter, unless it is `Unavailable` or a `FatalError`.
   virtual void to_values(const Tuple& input, const EsPercolateResult& result,
                          EsRows& rows) const = 0;
 
