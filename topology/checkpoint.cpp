@@ -27,6 +27,14 @@ Checkpoint::Checkpoint(std::shared_ptr<CheckpointStore> store, std::string key,
   }
 }
 
+Checkpoint Checkpoint::of_stream(std::optional<std::string> position,
+                                 std::function<std::uint64_t()> emitted) {
+  Checkpoint checkpoint;
+  checkpoint.position_ = std::move(position);
+  checkpoint.emitted_ = std::move(emitted);
+  return checkpoint;
+}
+
 void Checkpoint::mark(std::string position) {
   const std::uint64_t records = emitted_();
   if (!marks_.empty() && marks_.back().records == records) marks_.pop_back();

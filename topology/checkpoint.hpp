@@ -49,6 +49,13 @@ class Checkpoint {
   Checkpoint(std::shared_ptr<CheckpointStore> store, std::string key,
              std::function<std::uint64_t()> emitted);
 
+  /// For a transactional stream, which stores the position itself.
+  static Checkpoint of_stream(std::optional<std::string> position,
+                              std::function<std::uint64_t()> emitted);
+
+  /// Whether records before the position would be counted twice if they came again. A spout that
+  /// cannot go on from there must then throw `FatalError`, instead of starting over.
+  [[nodiscard]] bool forbids_repeats() const { return store_ == nullptr; }
   /// The last position whose records are all acked; at first, where the previous run left off.
   [[nodiscard]] const std::optional<std::string>& position() const { return position_; }
   /// Says that a restart from `position`, which is any UTF-8 text, skips just what was emitted so
@@ -74,6 +81,8 @@ class Checkpoint {
     std::uint64_t records;
     std::string position;
   };
+
+  Checkpoint() = default;
 
   std::shared_ptr<CheckpointStore> store_;
   std::string key_;

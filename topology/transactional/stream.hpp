@@ -48,6 +48,14 @@ Target& state_as(State& state) {
   return *target;
 }
 
+template <class Updater>
+Update update_by(Updater updater) {
+  return [updater = std::move(updater)](State& state, std::span<const Tuple> tuples,
+                                        StateCollector& out) mutable {
+    updater.update_state(state_as<typename Updater::StateType>(state), tuples, out);
+  };
+}
+
 }  // namespace transactional
 
 class PersistedState;
@@ -86,12 +94,12 @@ class Stream {
   [[nodiscard]] Stream parallelism(std::size_t tasks) const;
 
   /// Each `emit` of `function` gives a tuple with the input's fields and then `added`.
-  [[nodiscard]] Stream each(Fields added,
+  [[nodiscard]] Stream each(const Fields& added,
                             std::function<void(const Tuple&, Collector&)> function) const;
   [[nodiscard]] Stream filter(std::function<bool(const Tuple&)> keep) const;
   /// Replaces the fields by these members, named or dotted, of the JSON object in `field`. One that
   /// is missing is null.
-  [[nodiscard]] Stream members_of(const std::string& field, Fields paths) const;
+  [[nodiscard]] Stream members_of(const std::string& field, const Fields& paths) const;
 
   /// Sends tuples with the same key to the same task of the state that follows. A key is its text,
   /// so 7 and "7" are one. A record whose key is null, an object or an array is a dead letter.
@@ -117,6 +125,9 @@ class Stream {
   Stream(std::shared_ptr<transactional::StreamPlan> plan, StreamRef ref, Fields fields);
 
   [[nodiscard]] Stream after(std::string component, Fields fields) const;
+  template <class Function>
+  [[nodiscard]] Stream add_step(std::string_view kind, const Fields& outputs,
+                                Function function) const;
   void require(const Fields& needed, std::string_view step) const;
   [[nodiscard]] PersistedState persist(transactional::MakeFactory factory, StateUse::Kind kind,
                                        Fields fields, transactional::Update update,
@@ -152,14 +163,9 @@ template <std::derived_from<StateFactory> Factory, class Updater>
   requires std::derived_from<Updater, StateUpdater<typename Updater::StateType>>
 PersistedState Stream::partition_persist(Factory factory, Fields fields, Updater updater,
                                          Fields new_fields) const {
-  return persist(
-      transactional::copies_of(std::move(factory)), StateUse::Kind::persist, std::move(fields),
-      [updater = std::move(updater)](State& state, std::span<const Tuple> tuples,
-                                     StateCollector& out) mutable {
-        updater.update_state(transactional::state_as<typename Updater::StateType>(state), tuples,
-                             out);
-      },
-      std::move(new_fields));
+  return persist(transactional::copies_of(std::move(factory)), StateUse::Kind::persist,
+                 std::move(fields), transactional::update_by(std::move(updater)),
+                 std::move(new_fields));
 }
 
 template <std::derived_from<StateFactory> Factory>
