@@ -62,7 +62,6 @@ class EsState final : public MapState {
   EsState(const EsStateFactory& factory, TaskContext& context, const StateUse& use);
   ~EsState() override;
 
-  void begin_commit(const Transaction& transaction) override;
   void cleanup() override;
 
   /// Writes the mapper's document for each tuple. Those that the server refuses go to `out`.
