@@ -1,0 +1,1 @@
+freshet_test(es_query SOURCES lookup_test.cpp percolate_test.cpp LINK freshet::elasticsearch)
