@@ -96,6 +96,7 @@ void FileSpout::open(SpoutContext& context) {
   run_ = std::make_unique<Run>(context, options_, inputs_of(context.task(), options_));
   if (run_->job.can_resume()) {
     Checkpoint& checkpoint = *(run_->checkpoint = &context.checkpoint());
+    if (checkpoint.forbids_repeats()) run_->job.forbid_repeats();
     if (options_.forget_when_finished) checkpoint.forget_when_finished();
     if (!run_->target.exists()) {
       run_->watch_for_target(context);

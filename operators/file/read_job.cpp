@@ -1,9 +1,11 @@
 #include <freshet/operators/file/read_job.hpp>
 
 #include <algorithm>
+#include <format>
 #include <utility>
 
 #include <freshet/operators/file/bytes/sources.hpp>
+#include <freshet/topology/errors.hpp>
 #include <freshet/topology/log.hpp>
 
 namespace freshet::file {
@@ -19,8 +21,18 @@ ReadJob::ReadJob(std::vector<InputFile> inputs, const FileOptions& options,
       sent_{target.folder(), options, !target.exists()},
       probe_{options.id_field} {}
 
+void ReadJob::forbid_repeats() {
+  forbids_repeats_ = true;
+  group_size_ = 1;  // groups shift when files are added
+}
+
 void ReadJob::resume_from(const std::string& position) {
   const Json stored = Json::try_parse(position).value_or(Json{});
+  if (forbids_repeats_ && !position_.restore_all(stored)) {
+    throw ConfigError{
+        "the options for reading have changed, so counted records could not be told from new "
+        "ones: change them back, or delete the stream's state to start from the beginning"};
+  }
   for (std::size_t first = 0; first < inputs_.size(); first += group_size_) {
     position_.restore(inputs_[first], stored);
   }
@@ -77,6 +89,12 @@ void ReadJob::read_group(std::size_t first, const std::stop_token& stop) {
 }
 
 void ReadJob::start_again(std::size_t first) {
+  if (forbids_repeats_) {
+    throw FatalError{std::format(
+        "{} has changed within the records that were counted: restore it, give new records a new "
+        "file name, or delete the stream's state to start from the beginning",
+        inputs_[first].name())};
+  }
   log::warn("{}: the input has changed since, so it is read from its beginning",
             inputs_[first].name());
   // Later files must then be sent again too, or an older write to an id would win over theirs.

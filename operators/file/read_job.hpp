@@ -26,6 +26,8 @@ class ReadJob {
 
   /// False if an input is a stream.
   [[nodiscard]] bool can_resume() const { return can_resume_; }
+  /// Before `resume_from`: no record may ever come twice, so a changed file ends the run.
+  void forbid_repeats();
   /// Before `run`.
   void resume_from(const std::string& position);
   /// Ends by finishing the queue.
@@ -43,6 +45,7 @@ class ReadJob {
   BlockQueue& queue_;
   std::size_t group_size_;
   bool can_resume_;
+  bool forbids_repeats_ = false;
   Position position_;
   SentFiles sent_;
   IdProbe probe_;

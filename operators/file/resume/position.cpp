@@ -27,6 +27,16 @@ void Position::restore(const InputFile& first, JsonView stored) {
   if (const std::optional<Mark> mark = Mark::from_text(text->as_text())) set(first, *mark);
 }
 
+bool Position::restore_all(JsonView stored) {
+  const std::optional<JsonView> job = stored.find("job");
+  if (!job || job->as_text() != job_) return false;
+  for (const auto& [name, text] : stored.members()) {
+    if (name == "job") continue;
+    if (const std::optional<Mark> mark = Mark::from_text(text.as_text())) marks_[name] = *mark;
+  }
+  return true;
+}
+
 std::optional<Mark> Position::find(const InputFile& first) const {
   const auto found = marks_.find(name_of(first));
   return found == marks_.end() ? std::nullopt : std::optional{found->second};

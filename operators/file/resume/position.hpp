@@ -26,6 +26,8 @@ class Position {
 
   /// Takes over the mark of `first` from `stored`, if that counts and has one.
   void restore(const InputFile& first, JsonView stored);
+  /// Keeps the marks of files that this run does not read, too. False if `stored` is another job's.
+  bool restore_all(JsonView stored);
   [[nodiscard]] std::optional<Mark> find(const InputFile& first) const;
   void set(const InputFile& first, const Mark& mark);
   void erase(const InputFile& first);
