@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -57,6 +58,13 @@ struct FileTarget {
 struct FileOptions {
   /// Read in this order. `-` is standard input.
   std::vector<std::filesystem::path> paths;
+  /// Shell patterns, such as `logs/*.ndjson`, in place of `paths`. A file that matches is known by
+  /// what it is, not by its name, so it may be rotated between runs or during one.
+  std::vector<std::string> patterns;
+  /// Never ends: reads on as the files grow, rotate, or come to exist or to match.
+  bool follow = false;
+  /// How often a followed file is looked at while it has nothing new.
+  std::chrono::milliseconds poll_period{250};
   FileFormat format = FileFormat::detect;
   /// Any name that ICU knows. Empty means UTF-8. A byte-order mark overrides it.
   std::string encoding;
