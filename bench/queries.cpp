@@ -55,8 +55,11 @@ Totals through_bolt(const Job& job) {
           : builder.bolt<EsLookupBolt>("ask", es, DefaultElasticsearchGetRequest{job.index});
   bolt.from("lines");
   const auto count = [&](const Tuple& row) {
-    if (job.percolate) return totals.add(row["match"].as_json()["id"]);
-    if (!row["source"].is_null()) totals.add(row["source"].as_json());
+    if (job.percolate) {
+      totals.add(row["match"].as_json()["id"]);
+    } else if (!row["source"].is_null()) {
+      totals.add(row["source"].as_json());
+    }
   };
   builder.bolt("count", count).from("ask");
   const Report report = run(builder.build(), {.state_dir = job.state_dir});

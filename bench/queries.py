@@ -90,12 +90,14 @@ def compare(url: str, workload: Workload, rounds: int) -> None:
         file.write_text("\n".join(workload.lines))
 
         def measure(way: str) -> Sample:
-            sample = harness.measure([BIN / "queries", workload.name, way, url, index, file, folder])
+            job = [workload.name, way, url, index]
+            sample = harness.measure([BIN / "queries", *job, file, folder])
             if json.loads(sample.output) != expected:
                 raise harness.BenchmarkError(f"{way} gave {sample.output.strip()}, not {expected}")
             return sample
 
-        samples = harness.alternate({way: partial(measure, way) for way in ("each", "bolt")}, rounds)
+        rivals = {way: partial(measure, way) for way in ("each", "bolt")}
+        samples = harness.alternate(rivals, rounds)
     each, bolt = (
         statistics.median(len(workload.lines) / run.seconds for run in runs)
         for runs in samples.values()

@@ -110,7 +110,10 @@ void QueryTask::finish(HeldInputs::Input& input) {
   const auto reject = [&](std::string_view reason) {
     input.receipt.reject(reason, input.tuple.to_json().text());
   };
-  if (input.question->state == Question::State::rejected) return reject(*input.question->rejection);
+  if (input.question->state == Question::State::rejected) {
+    reject(*input.question->rejection);
+    return;
+  }
   try {
     EsRows rows{context_.emitter(), input.receipt};
     emit(input.tuple, *input.question, rows);

@@ -28,7 +28,8 @@ class QueryRun : public ::testing::Test {
  protected:
   /// Each row is "record's number, then the emitted values", joined by spaces.
   template <class Type, class... Args>
-  Report run_bolt(const Fields& fields, const std::vector<Texts>& inputs, Args... arguments) {
+  Report run_bolt(const Fields& fields, const std::vector<Texts>& inputs,
+                  const Args&... arguments) {
     rows.clear();
     TopologyBuilder builder;
     builder.spout("inputs", fields, [&, at = 0UZ](SpoutEmitter& out) mutable {
