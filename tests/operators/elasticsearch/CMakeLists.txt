@@ -3,4 +3,4 @@ freshet_test(es_client
           secure_connection_test.cpp
   LINK freshet::elasticsearch freshet::test_support)
 
-freshet_add_folders(bulk query)
+freshet_add_folders(bulk query state)
