@@ -115,13 +115,15 @@ bool Claims::observe(TaskId source, std::uint32_t epoch, std::uint64_t acked_pre
   Source& known = sources_[source];
   if (epoch == known.epoch) known.acked_prefix = std::max(known.acked_prefix, acked_prefix);
   if (epoch <= known.epoch) return false;
-  known = {.epoch = epoch, .acked_prefix = acked_prefix};
+  known.epoch = epoch;
+  known.acked_prefix = acked_prefix;
   return true;
 }
 
 bool Claims::is_stale(const Claim& claim) const {
   return !claim.links.empty() && std::ranges::all_of(claim.links, [&](const Claim::Link& link) {
-    return link.epoch < sources_[link.source].epoch;
+    const Source& source = sources_[link.source];
+    return link.epoch < std::max(source.epoch, source.trusted_from);
   });
 }
 

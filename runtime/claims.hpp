@@ -71,6 +71,8 @@ class Claims {
 
   /// Takes in news of a source. True if it has rewound.
   bool observe(TaskId source, std::uint32_t epoch, std::uint64_t acked_prefix);
+  /// Makes earlier epochs stale before their rewind is heard of.
+  void distrust_below(TaskId source, std::uint32_t epoch) { sources_[source].trusted_from = epoch; }
   [[nodiscard]] std::uint64_t acked_prefix(TaskId source) const {
     return source < sources_.size() ? sources_[source].acked_prefix : 0;
   }
@@ -86,6 +88,7 @@ class Claims {
  private:
   struct Source {
     std::uint32_t epoch = 0;
+    std::uint32_t trusted_from = 0;
     std::uint64_t acked_prefix = 0;
   };
 

@@ -64,6 +64,9 @@ void Executor::start() {
   worker_.pulse(chain_) = 2;
   worker_.await_prepared();
   worker_.pulse(chain_) = 3;
+  for (TaskId source = 0; source < plan().tasks().size(); ++source) {
+    claims_.distrust_below(source, worker_.first_epoch(source));
+  }
   if (spout_ != nullptr) start_task(*spout_);
 }
 
@@ -182,7 +185,8 @@ void Executor::expire_held_tuples(Clock::time_point now) {
   if (!claims_.any_open()) return expiry_due_.reset();
   if (expiry_due_ && now < *expiry_due_) return;
   expiry_due_ = now + step;
-  if (stalled() || std::ranges::any_of(bolts_, &Task::is_waiting)) return;
+  if (stalled() || worker_.misses_a_peer() || std::ranges::any_of(bolts_, &Task::is_waiting))
+    return;
 
   const auto holder = std::ranges::find_if(bolts_, &BoltTask::holds_tuples);
   if (holder == bolts_.end()) return;
@@ -233,6 +237,7 @@ void Executor::abort(std::string_view who, const std::exception_ptr& error) {
 
 void Executor::observe(TaskId source, std::uint32_t epoch, std::uint64_t acked_prefix) {
   if (!claims_.observe(source, epoch, acked_prefix)) return;
+  worker_.note_epoch(source, epoch);
   wire::Control rewind;
   rewind.set_kind(wire::Control::REWIND);
   rewind.set_source(source);

@@ -6,13 +6,13 @@
 #include <stdexcept>
 
 namespace freshet::runtime {
-namespace {
 
-/// A signal can interrupt any ZeroMQ call, even one that would not block.
-void send_part(zmq::socket_t& socket, zmq::message_t& part, int flags) {
+bool send_part(zmq::socket_t& socket, zmq::message_t& part, int flags) {
   while (zmq_msg_send(part.handle(), socket.handle(), flags) < 0) {
+    if (zmq_errno() == EAGAIN || zmq_errno() == EHOSTUNREACH) return false;
     if (zmq_errno() != EINTR) throw zmq::error_t{};
   }
+  return true;
 }
 
 bool receive_part(zmq::socket_t& socket, zmq::message_t& part, int flags) {
@@ -22,8 +22,6 @@ bool receive_part(zmq::socket_t& socket, zmq::message_t& part, int flags) {
   }
   return true;
 }
-
-}  // namespace
 
 Mailbox::Mailbox(zmq::context_t& context, const std::string& name)
     : reader_{context, zmq::socket_type::pull}, writer_{context, zmq::socket_type::push} {

@@ -19,6 +19,10 @@ struct Frame {
   zmq::message_t tuples;  ///< Empty unless the header has `data`.
 };
 
+// As cppzmq's, but a signal does not interrupt them. False means "would block" or "no such peer".
+bool send_part(zmq::socket_t& socket, zmq::message_t& part, int flags);
+bool receive_part(zmq::socket_t& socket, zmq::message_t& part, int flags);
+
 /// Everything that reaches one thread: frames over a ZeroMQ `inproc` socket, and callbacks.
 ///
 /// It never blocks a sender and never drops a frame, since credit bounds what is in it. Any thread
@@ -34,6 +38,8 @@ class Mailbox {
 
   /// Appends the frames that have arrived. If there are none, waits up to `patience` for anything.
   void receive(std::vector<Frame>& frames, Clock::duration patience);
+  /// For an owner that waits on other sockets too.
+  [[nodiscard]] zmq::socket_ref reader() { return reader_; }
   [[nodiscard]] bool has_posts() const { return has_posts_.load(std::memory_order_acquire); }
   [[nodiscard]] std::vector<Callback> take_posts();
   /// Drops what was posted, and from now on all that is sent or posted.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,8 @@ namespace freshet::runtime {
 
 using TaskId = std::uint32_t;
 
-/// A topology's tasks, and the chains of them that share a thread. It depends on the topology
-/// alone.
+/// A topology's tasks, the chains of them that share a thread, and the worker of each chain. Every
+/// worker computes the same.
 class Plan {
  public:
   struct Task {
@@ -21,7 +22,8 @@ class Plan {
     std::size_t chain;
   };
 
-  explicit Plan(Topology topology);
+  /// Throws `ConfigError` if a component is pinned to a worker that is not there.
+  Plan(Topology topology, std::size_t workers);
 
   [[nodiscard]] const Topology& topology() const { return topology_; }
   [[nodiscard]] const std::vector<Task>& tasks() const { return tasks_; }
@@ -31,6 +33,12 @@ class Plan {
   [[nodiscard]] const Topology::Component& component_of(TaskId task) const {
     return topology_.components[tasks_[task].component];
   }
+  [[nodiscard]] std::size_t workers() const { return workers_; }
+  [[nodiscard]] std::size_t worker_of(TaskId task) const { return placement_[tasks_[task].chain]; }
+  /// The chains of one worker.
+  [[nodiscard]] std::vector<std::size_t> chains_of(std::size_t worker) const;
+  /// Whether `task` is a spout's, and it or a task that its records reach is on `worker`.
+  [[nodiscard]] bool is_source_for(TaskId task, std::size_t worker) const;
   [[nodiscard]] TaskId task_of(std::size_t component, std::size_t index) const {
     return static_cast<TaskId>(first_task_[component] + index);
   }
@@ -55,9 +63,14 @@ class Plan {
   [[nodiscard]] bool carries_letters(const Topology::Edge& edge) const;
   [[nodiscard]] bool has_converging_inputs(std::size_t bolt) const;
   [[nodiscard]] bool is_chained(const Topology::Component& bolt) const;
+  [[nodiscard]] std::optional<std::size_t> pin_of(const std::vector<TaskId>& chain) const;
   void add_tasks(std::size_t component);
+  void place_chains();
+  void find_senders();
 
   Topology topology_;
+  std::size_t workers_;
+  std::vector<std::size_t> placement_;  // by chain
   std::vector<Task> tasks_;
   std::vector<std::vector<TaskId>> chains_;
   std::vector<std::size_t> first_task_;

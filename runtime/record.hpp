@@ -14,6 +14,7 @@ namespace freshet::runtime {
 /// The start of one flat tuple, in a batch or a source's log. It is followed by the record's key if
 /// it has one, then by its stored values. Everything is little-endian and aligned to 8 bytes.
 struct Record {
+  static constexpr std::size_t largest = (std::size_t{1} << 30U) + (std::size_t{1} << 20U);
   static constexpr std::uint16_t no_task = std::numeric_limits<std::uint16_t>::max();
 
   std::uint32_t size_and_keyed;  ///< The size in bytes, plus 1 if a key follows.
@@ -25,7 +26,7 @@ struct Record {
   static std::size_t size_for(Values values, const Origin& origin) {
     const std::size_t size =
         sizeof(Record) + (origin.key ? sizeof(RecordKey) : 0) + stored_size(values);
-    if (size > std::numeric_limits<std::int32_t>::max()) throw BadRecord{"a tuple is over 2 GiB"};
+    if (size > largest) throw BadRecord{"a tuple is larger than the limit of 1 GiB"};
     return size;
   }
 

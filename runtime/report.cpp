@@ -41,6 +41,13 @@ std::string Report::to_json() const {
   if (!dead_letter_file.empty()) {
     report.add("dead_letter_file", log::printable(dead_letter_file.string()));
   }
+  if (!remote_dead_letter_files.empty()) {
+    JsonObject files;
+    for (const auto& [worker, file] : remote_dead_letter_files) {
+      files.add(log::printable(worker), log::printable(file.string()));
+    }
+    report.add("remote_dead_letter_files", files);
+  }
   report.add("seconds", elapsed.count());
 
   JsonObject by_name;
@@ -70,6 +77,9 @@ void Report::log() const {
   }
   if (!dead_letter_file.empty()) {
     log::warn("the dead letters, with their reasons, are in {}", dead_letter_file.string());
+  }
+  for (const auto& [worker, file] : remote_dead_letter_files) {
+    log::warn("the dead letters of the worker at {} are in its {}", worker, file.string());
   }
   if (!error.empty()) log::error("{}", error);
 }

@@ -39,6 +39,8 @@ struct Report {
   std::uint64_t earlier_dead_letters = 0;
   /// Empty unless the run, or one that it took up, has letters in it.
   std::filesystem::path dead_letter_file;
+  /// The same of the other workers, by their address.
+  std::map<std::string, std::filesystem::path> remote_dead_letter_files;
 
   /// The sum over all components of the counter `name`.
   [[nodiscard]] std::uint64_t total(std::string_view name) const;

@@ -51,7 +51,18 @@ void Router::add_route(std::size_t bolt, std::size_t input) {
   const Topology::Component& component = plan.topology().components[bolt];
   const auto& [schema, grouping] = component.inputs.subscriptions[input];
   Route route{.input = static_cast<std::uint32_t>(input), .kind = grouping.kind, .bolt = bolt};
-  for (const TaskId task : plan.receivers(sender_, bolt, input)) {
+  const std::vector<TaskId> receivers = plan.receivers(sender_, bolt, input);
+  const auto is_local = [&](TaskId task) {
+    return plan.worker_of(task) == plan.worker_of(sender_);
+  };
+  const bool only_local =
+      grouping.kind == Kind::local_or_shuffle && std::ranges::any_of(receivers, is_local);
+  for (const TaskId task : receivers) {
+    if (only_local && !is_local(task)) {
+      // It gets no tuples, but waits for this task's flush and end like any other receiver.
+      bystanders_.push_back({.outbox = &executor_.outbox(sender_, task)});
+      continue;
+    }
     BoltTask* const chained = executor_.bolt(task);
     route.receivers.push_back(
         {.chained = chained,
@@ -159,13 +170,13 @@ void Router::check_direct(std::size_t stream, std::optional<std::size_t> task) c
 
 void Router::broadcast(const wire::Control& control, std::optional<std::size_t> stream) {
   std::vector<Receiver> receivers;
+  const auto add = [&](Receiver receiver) {
+    if (!std::ranges::contains(receivers, receiver)) receivers.push_back(receiver);
+  };
+  if (!stream) std::ranges::for_each(bystanders_, add);
   for (std::size_t position = 0; position < routes_.size(); ++position) {
     if (stream.value_or(position) != position) continue;
-    for (const Route& route : routes_[position]) {
-      for (const Receiver receiver : route.receivers) {
-        if (!std::ranges::contains(receivers, receiver)) receivers.push_back(receiver);
-      }
-    }
+    for (const Route& route : routes_[position]) std::ranges::for_each(route.receivers, add);
   }
   for (const Receiver receiver : receivers) {
     if (receiver.chained != nullptr) {

@@ -64,6 +64,7 @@ class Router {
   Executor& executor_;
   TaskId sender_;
   std::vector<std::vector<Route>> routes_;  // by stream
+  std::vector<Receiver> bystanders_;
   std::vector<std::size_t> chosen_;
 };
 

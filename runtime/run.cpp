@@ -1,16 +1,15 @@
 #include <freshet/runtime/run.hpp>
 
-#include <cstdio>
 #include <format>
 #include <optional>
-#include <span>
-#include <string_view>
 #include <thread>
 #include <utility>
 #include <vector>
 
 #include <pthread.h>
 
+#include <freshet/runtime/cluster/addresses.hpp>
+#include <freshet/runtime/cluster/network.hpp>
 #include <freshet/runtime/executor.hpp>
 #include <freshet/runtime/signals.hpp>
 #include <freshet/runtime/watch.hpp>
@@ -36,19 +35,20 @@ void give_up(Worker& worker, std::string reason) {
 }
 
 /// Watches over the run until its threads have ended. False if some never did.
-bool supervise(Worker& worker, const runtime::StopSignals* signals) {
+bool supervise(Worker& worker, const runtime::StopSignals* signals, runtime::Network* network) {
   const RunOptions& options = worker.options();
   runtime::Watch watch{worker};
   Clock::time_point give_up_at = Clock::time_point::max();
   Clock::time_point leave_at = Clock::time_point::max();
   Clock::time_point progress_at = Clock::now() + 200ms;
 
-  while (!worker.await_threads(100ms)) {
+  // A worker whose own tasks are done still has its part in ending the job.
+  while (!worker.await_threads(100ms) || (network != nullptr && !network->await_end(100ms))) {
     const Clock::time_point now = Clock::now();
     const unsigned signalled = signals != nullptr ? signals->count() : 0;
-    if (signalled > 0 && !worker.draining()) {
+    if (signalled > 0 && !worker.progress().stopping) {
       log::info("stopping: finishing what was read; a second signal gives up");
-      worker.drain();
+      worker.stop();
     }
     if (worker.draining()) give_up_at = std::min(give_up_at, now + options.drain_deadline);
     if (signalled > 1) give_up(worker, "given up on a second signal");
@@ -57,7 +57,7 @@ bool supervise(Worker& worker, const runtime::StopSignals* signals) {
                                   std::chrono::duration<double>{options.drain_deadline}.count()));
     }
     if (worker.aborted()) leave_at = std::min(leave_at, now + abort_deadline);
-    if (now >= leave_at) return false;
+    if (now >= leave_at && !worker.await_threads({})) return false;
     watch.look(now);
     if (options.on_progress && now >= progress_at) {
       progress_at = now + 150ms;
@@ -80,14 +80,17 @@ void run_chain(const std::shared_ptr<Worker>& worker, std::size_t chain) {
 Report run_worker(const std::shared_ptr<Worker>& worker) {
   std::optional<runtime::StopSignals> signals;
   if (worker->options().handle_signals) signals.emplace();
-  const std::stop_callback on_stop{worker->options().stop, [&] { worker->drain(); }};
+  const std::stop_callback on_stop{worker->options().stop, [&] { worker->stop(); }};
+
+  std::optional<runtime::Network> network;
+  if (worker->has_peers()) network.emplace(*worker);
 
   std::vector<std::jthread> threads;
   try {
-    for (std::size_t chain = 0; chain < worker->plan().chains().size(); ++chain) {
+    for (const std::size_t chain : worker->chains()) {
       threads.emplace_back(run_chain, worker, chain);
     }
-    if (!supervise(*worker, signals ? &*signals : nullptr)) {
+    if (!supervise(*worker, signals ? &*signals : nullptr, network ? &*network : nullptr)) {
       log::error("an operator has not returned; its thread is left behind");
       for (std::jthread& thread : threads) thread.detach();
     }
@@ -96,39 +99,20 @@ Report run_worker(const std::shared_ptr<Worker>& worker) {
     worker->abort();
   }
   threads.clear();
-  return worker->report(true);
+  return network ? network->finish() : worker->report(true);
 }
 
 }  // namespace
 
 Report run(const Topology& topology, const RunOptions& options) {
   try {
+    runtime::check_addresses(options.cluster);
     return run_worker(std::make_shared<Worker>(topology, options));
   } catch (const ConfigError& error) {
     return {.outcome = Report::Outcome::misconfigured, .error = error.what()};
   } catch (const std::exception& error) {
     return {.outcome = Report::Outcome::failed, .error = error.what()};
   }
-}
-
-int run(const Topology& topology, int argc, const char* const* argv, RunOptions options) {
-  const std::vector<std::string_view> words(argv, argv + argc);
-  bool json = false;
-  for (std::size_t at = 1; at < words.size() && words[at] != "--"; ++at) {
-    constexpr std::string_view state_dir = "--state-dir";
-    const std::string_view word = words[at];
-    json = json || word == "--json";
-    if (word.substr(0, word.find('=')) != state_dir) continue;
-    if (word == state_dir && at + 1 == words.size()) {
-      log::error("--state-dir needs a folder after it");
-      return Report{.outcome = Report::Outcome::misconfigured}.exit_status();
-    }
-    options.state_dir = word == state_dir ? words[++at] : word.substr(state_dir.size() + 1);
-  }
-  const Report report = run(topology, options);
-  report.log();
-  if (json) std::puts(report.to_json().c_str());
-  return report.exit_status();
 }
 
 }  // namespace freshet

@@ -2,10 +2,14 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <memory>
 #include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include <freshet/runtime/report.hpp>
 #include <freshet/topology/checkpoint.hpp>
@@ -14,7 +18,37 @@
 
 namespace freshet {
 
+/// Runs one topology across several processes, each started with the same `workers` and `key`.
+/// See docs/deployment.md.
+struct ClusterOptions {
+  /// `HOST:PORT` of each worker. With fewer than two, the run stays in this process.
+  std::vector<std::string> workers;
+  /// Which of them this process is, from 0.
+  std::size_t worker = 0;
+  /// The secret that links are authenticated and encrypted with: any text of 32 characters or more.
+  /// Empty means the content of `key_file` or, without one, of `FRESHET_CLUSTER_KEY`. With no key
+  /// at all, only loopback addresses are accepted.
+  std::string key;
+  std::filesystem::path key_file;
+  /// A link on which nothing arrives for this long is dropped and made anew.
+  std::chrono::milliseconds silence_limit = std::chrono::seconds{4};
+};
+
+/// Reads the values of `--workers` and `--worker`; either may be empty. Throws `ConfigError`.
+void set_workers(ClusterOptions& cluster, std::string_view workers, std::string_view worker);
+
+/// A new random key.
+std::string make_cluster_key();
+
+enum class PlanFormat : std::uint8_t { text, graphviz };
+
+/// Which tasks share a thread, and on which worker they run. Throws `ConfigError`.
+std::string describe_plan(const Topology& topology, const ClusterOptions& cluster,
+                          PlanFormat format);
+
 struct RunOptions {
+  ClusterOptions cluster;
+
   /// Empty means `default_state_dir()`.
   std::filesystem::path state_dir;
   /// Null means files in the state directory.
@@ -45,8 +79,9 @@ struct RunOptions {
 /// Runs `topology` until its input ends, it is stopped, or it fails. Failures are in the report.
 Report run(const Topology& topology, const RunOptions& options = {});
 
-/// For `main`: runs `topology`, logs the report and returns its exit status. It reads the flags
-/// `--state-dir DIR` and `--json`, up to a `--`, and leaves all others alone.
+/// For `main`: runs `topology`, logs the report and returns its exit status. Up to a `--`, it reads
+/// `--state-dir DIR`, `--json`, `--workers HOST:PORT,...`, `--worker N`, `--cluster-key-file FILE`
+/// and `--plan` or `--plan=dot`, and it leaves all other flags alone.
 int run(const Topology& topology, int argc, const char* const* argv, RunOptions options = {});
 
 }  // namespace freshet

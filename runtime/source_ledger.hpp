@@ -33,6 +33,8 @@ class SourceLedger {
   static constexpr unsigned strikes_to_condemn = 4;
 
   [[nodiscard]] std::uint32_t epoch() const { return epoch_; }
+  /// Before anything is sent: goes past the epochs of this source's earlier lives.
+  void start_at(std::uint32_t epoch) { epoch_ = epoch; }
   /// Every record below this is done.
   [[nodiscard]] std::uint64_t prefix() const { return prefix_; }
   /// Every record below this was processed in this epoch, or is done.

@@ -42,6 +42,12 @@ std::vector<Value> letter_values(const DeadLetter& letter, std::string& key) {
 void SpoutTask::on_notes(const wire::Notes& notes) {
   if (ended()) return;
   for (const wire::Note& note : notes.notes()) {
+    if (note.kind() == wire::Note::LINK_LOST) {
+      last_failure_ = "a link between workers was lost";
+      ledger_.fail(settled_, SourceLedger::Cause::unavailable, 0, now());
+      ledger_.hasten_rewind(now());
+      continue;
+    }
     if (note.epoch() != ledger_.epoch()) continue;
     if (note.kind() == wire::Note::ACK) {
       ledger_.toggle(note.tree(), note.edges());
@@ -179,15 +185,17 @@ void SpoutTask::for_each_id(std::uint64_t first, std::uint64_t end, void (Spout:
   }
 }
 
-void SpoutTask::save_checkpoint(bool last) {
-  if (!checkpoint_) return;
+bool SpoutTask::save_checkpoint(bool last) {
+  if (!checkpoint_) return true;
   checkpoint_->advance(settled_, letter_count_.value());
   try {
     last&& finished_ ? checkpoint_->finish() : checkpoint_->save();
     if (std::exchange(save_again_at_, {}) != Clock::time_point{}) show_waiting({});
+    return true;
   } catch (const Unavailable& error) {
     save_again_at_ = now() + std::chrono::seconds{1};
     show_waiting(std::format("the checkpoint cannot be saved: {}", error.what()));
+    return false;
   }
 }
 

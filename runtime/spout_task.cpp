@@ -27,6 +27,8 @@ SpoutTask::SpoutTask(Executor& executor, TaskId id)
       rewind_count_{counter("rewinds")} {}
 
 void SpoutTask::start() {
+  ledger_.start_at(executor_.worker().first_epoch(id_));
+  executor_.observe(id_, ledger_.epoch(), 0);
   spout_ = component_.make_spout();
   spout_->open(*this);
   opened_ = true;
@@ -112,9 +114,10 @@ void SpoutTask::reject(DeadLetter letter, Value message_id) {
 }
 
 void SpoutTask::replay_one() {
-  if (sent_ < rewound_at_ && signals_.contains(sent_)) {
+  if (sent_ < rewound_at_ && (signals_.contains(sent_) || handed_back_.contains(sent_))) {
     if (range_ == nullptr) open_range();
     ++sent_;
+    if (component_.replay == Replay::by_spout) close_range();
     return;
   }
   const Record& record = *records_.find(sent_);
@@ -228,7 +231,9 @@ std::optional<Clock::time_point> SpoutTask::next_work() const {
   if (ended()) return std::nullopt;
   if (withholding_changed_) return Clock::time_point{};
   Clock::time_point due = ledger_.rewind_due().value_or(Clock::time_point::max());
-  if (input_over() && settled_ == read_) due = std::min(due, save_again_at_);
+  if (input_over() && settled_ == read_ && (!ready_ || executor_.worker().may_close())) {
+    due = std::min(due, std::max(save_again_at_, ledger_.rewind_due().value_or(save_again_at_)));
+  }
   if (executor_.stalled() || !ledger_.admits(sent_)) return due;
   if (sent_ < read_) return Clock::time_point{};
   return may_read() && poll_at_ ? std::min(due, *poll_at_) : due;
@@ -244,12 +249,13 @@ void SpoutTask::rewind() {
         "fault: throw BadRecord to set it aside, or Unavailable to wait",
         last_failure_)};
   }
-  if (time >= quiet_until_) {
+  if (time >= quiet_until_ && settled_ < read_) {
     log::warn("{}: {}; replaying from record {}", executor_.plan().name_of(id_), last_failure_,
               settled_ + 1);
     quiet_until_ = time + std::chrono::seconds{4};
   }
-  sent_ = ledger_.rewind();
+  const std::uint64_t replay_from = ledger_.rewind();
+  if (tracked_) sent_ = replay_from;
   flushed_ = false;
   rewind_count_.add();
   rewound_at_ = read_;
@@ -261,9 +267,15 @@ void SpoutTask::rewind() {
 
 void SpoutTask::try_to_end() {
   if (ended() || !flushed_ || !input_over() || settled_ < read_ || now() < save_again_at_) return;
-  save_checkpoint(true);
-  if (now() < save_again_at_) return;
-  if (!finished_) executor_.worker().note_unfinished();
+  if (ledger_.rewind_due()) return;
+  Worker& worker = executor_.worker();
+  if (!ready_) {
+    // Another worker may yet be lost and the job go on, so the checkpoint is not erased so far.
+    if (!worker.may_close() && !save_checkpoint(false)) return;
+    ready_ = true;
+    worker.note_spout_ready(finished_);
+  }
+  if (!worker.may_close() || !save_checkpoint(true)) return;
   mark_ended();
   opened_ = false;
   guard([&] { spout_->close(); });

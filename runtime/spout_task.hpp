@@ -69,7 +69,8 @@ class SpoutTask final : public TaskWith<SpoutContext>, public SpoutEmitter {
   void settle_prefix();
   void store_letters();
   [[nodiscard]] DeadLetter letter_for(std::uint64_t sequence, const SourceLedger::Rejection& cause);
-  void save_checkpoint(bool last);
+  /// False if the store is away.
+  bool save_checkpoint(bool last);
   /// Calls `tell` with each message id from `first` to below `end`.
   void for_each_id(std::uint64_t first, std::uint64_t end, void (Spout::*tell)(Value));
 
@@ -103,6 +104,7 @@ class SpoutTask final : public TaskWith<SpoutContext>, public SpoutEmitter {
   bool finished_ = false;
   bool stopped_ = false;
   bool flushed_ = false;
+  bool ready_ = false;  // to end
 
   std::optional<Checkpoint> checkpoint_;
   Clock::time_point save_again_at_;

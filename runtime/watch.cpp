@@ -27,7 +27,7 @@ Watch::Watch(Worker& worker)
 
 void Watch::look(Clock::time_point now) {
   for (TaskId task = 0; task < waits_.size(); ++task) look_at_task(task, now);
-  for (std::size_t chain = 0; chain < calls_.size(); ++chain) look_at_chain(chain, now);
+  for (const std::size_t chain : worker_.chains()) look_at_chain(chain, now);
 }
 
 void Watch::look_at_task(TaskId task, Clock::time_point now) {

@@ -1,5 +1,6 @@
 #include <freshet/runtime/worker.hpp>
 
+#include <algorithm>
 #include <format>
 #include <utility>
 
@@ -7,6 +8,8 @@
 
 namespace freshet::runtime {
 namespace {
+
+constexpr int most_sockets = 16'384;
 
 RunOptions with_defaults(RunOptions options, const std::string& topology) {
   if (options.state_dir.empty()) options.state_dir = default_state_dir();
@@ -53,15 +56,28 @@ void TaskStatus::add_to(Report::Component& component) const {
 }
 
 Worker::Worker(const Topology& topology, RunOptions options)
-    : plan_{topology},
+    : plan_{topology, std::max<std::size_t>(options.cluster.workers.size(), 1)},
       options_{with_defaults(std::move(options), topology.name)},
-      context_{0, static_cast<int>(2 * plan_.chains().size())},
+      chains_{plan_.chains_of(options_.cluster.worker)},
+      context_{has_peers() ? 1 : 0, most_sockets},
+      network_mailbox_{has_peers() ? std::make_shared<Mailbox>(context_, "network") : nullptr},
+      mailboxes_(plan_.chains().size(), network_mailbox_),
       statuses_(plan_.tasks().size()),
       pulses_(plan_.chains().size()),
-      dead_letters_{options_.dead_letter_file, options_.retry} {
-  for (std::size_t chain = 0; chain < plan_.chains().size(); ++chain) {
-    mailboxes_.push_back(std::make_shared<Mailbox>(context_, std::format("chain-{}", chain)));
+      dead_letters_{options_.dead_letter_file, options_.retry},
+      may_close_{!has_peers()},
+      may_start_{!has_peers()},
+      first_epochs_(plan_.tasks().size()),
+      highest_epochs_(plan_.tasks().size()) {
+  for (const std::size_t chain : chains_) {
+    mailboxes_[chain] = std::make_shared<Mailbox>(context_, std::format("chain-{}", chain));
+    if (plan_.component_of(plan_.chains()[chain].front()).is_spout()) ++busy_spouts_;
   }
+}
+
+Worker::~Worker() {
+  // A poster may keep a mailbox alive, and the context waits for every socket to be closed.
+  for (const std::shared_ptr<Mailbox>& mailbox : mailboxes_) mailbox->close();
 }
 
 void Worker::send(Frame frame) {
@@ -72,19 +88,75 @@ void Worker::send(Frame frame) {
 void Worker::await_prepared() {
   std::unique_lock lock{mutex_};
   ++prepared_;
+  wake_network();
   changed_.notify_all();
-  changed_.wait(lock, abort_token(), [&] { return prepared_ == mailboxes_.size(); });
+  changed_.wait(lock, abort_token(), [&] { return may_start_ && prepared_ == chains_.size(); });
+}
+
+void Worker::allow_start(std::vector<std::uint32_t> first_epochs) {
+  const std::scoped_lock lock{mutex_};
+  first_epochs_ = std::move(first_epochs);
+  may_start_ = true;
+  changed_.notify_all();
+}
+
+std::uint32_t Worker::first_epoch(TaskId source) const {
+  const std::scoped_lock lock{mutex_};
+  return first_epochs_[source];
+}
+
+void Worker::note_epoch(TaskId source, std::uint32_t epoch) {
+  const std::scoped_lock lock{mutex_};
+  highest_epochs_[source] = std::max(highest_epochs_[source], epoch);
+}
+
+std::vector<std::uint32_t> Worker::highest_epochs() const {
+  const std::scoped_lock lock{mutex_};
+  return highest_epochs_;
+}
+
+void Worker::note_spout_ready(bool input_ended) {
+  const std::scoped_lock lock{mutex_};
+  --busy_spouts_;
+  unfinished_ = unfinished_ || !input_ended;
+  wake_network();
+}
+
+void Worker::allow_close() {
+  if (!may_close_.exchange(true)) wake_all();
+}
+
+Progress Worker::progress() const {
+  const std::scoped_lock lock{mutex_};
+  const bool ready = may_start_ && prepared_ == chains_.size() && busy_spouts_ == 0;
+  return {.started = may_start_,
+          .ready = ready,
+          .input_ended = ready && !unfinished_,
+          .stopping = stopping_,
+          .ended = ended_ == chains_.size(),
+          // A spout's own error lets what it has read be finished first.
+          .failed = failure_ != Report::Outcome::running && (ready || aborted())};
+}
+
+void Worker::stop() {
+  stopping_ = true;
+  drain();
+}
+
+void Worker::wake_network() {
+  if (network_mailbox_) network_mailbox_->wake();
 }
 
 void Worker::thread_ended() {
   const std::scoped_lock lock{mutex_};
   ++ended_;
+  wake_network();
   changed_.notify_all();
 }
 
 bool Worker::await_threads(Clock::duration patience) {
   std::unique_lock lock{mutex_};
-  return changed_.wait_for(lock, patience, [&] { return ended_ == mailboxes_.size(); });
+  return changed_.wait_for(lock, patience, [&] { return ended_ == chains_.size(); });
 }
 
 void Worker::drain() {
@@ -96,7 +168,8 @@ void Worker::abort() {
 }
 
 void Worker::wake_all() {
-  for (const std::shared_ptr<Mailbox>& mailbox : mailboxes_) mailbox->wake();
+  for (const std::size_t chain : chains_) mailboxes_[chain]->wake();
+  wake_network();
 }
 
 void Worker::record_error(std::string_view who, const std::exception_ptr& error) {

@@ -35,16 +35,35 @@ class TaskStatus {
   std::string waiting_;
 };
 
+/// How near a worker's own tasks are to their end.
+struct Progress {
+  bool started = false;
+  bool ready = false;  ///< Its spouts read no more, and all that they read is acked.
+  bool input_ended = false;
+  bool stopping = false;
+  bool ended = false;
+  bool failed = false;
+};
+
 /// What the threads of one run in one process share. Safe from any thread.
 class Worker {
  public:
   Worker(const Topology& topology, RunOptions options);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker();
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] const RunOptions& options() const { return options_; }
+  /// This worker's own.
+  [[nodiscard]] const std::vector<std::size_t>& chains() const { return chains_; }
+  [[nodiscard]] bool has_peers() const { return plan_.workers() > 1; }
+  [[nodiscard]] zmq::context_t& context() { return context_; }
+  /// Of another worker's chain, this is the network's mailbox.
   [[nodiscard]] const std::shared_ptr<Mailbox>& mailbox(std::size_t chain) const {
     return mailboxes_[chain];
   }
+  [[nodiscard]] Mailbox& network_mailbox() { return *network_mailbox_; }
   /// Delivers `frame` to the thread of the task that it is addressed to.
   void send(Frame frame);
   [[nodiscard]] TaskStatus& status(TaskId task) { return statuses_[task]; }
@@ -52,7 +71,8 @@ class Worker {
   /// Odd while the chain's thread is working, and different after each round.
   [[nodiscard]] std::atomic<std::uint64_t>& pulse(std::size_t chain) { return pulses_[chain]; }
 
-  /// Each thread calls this when its bolts are prepared. It returns when all have, or on an abort.
+  /// Each thread calls this when its bolts are prepared. It returns when all have and the start is
+  /// allowed, or on an abort.
   void await_prepared();
   void thread_ended();
   /// True once every thread has ended.
@@ -60,6 +80,8 @@ class Worker {
 
   /// Has the spouts stop, and the topology finish what they emitted.
   void drain();
+  /// As `drain`, at the user's request.
+  void stop();
   [[nodiscard]] bool draining() const { return draining_.load(std::memory_order_relaxed); }
   /// Gives the run up.
   void abort();
@@ -68,19 +90,35 @@ class Worker {
 
   /// Makes the run end as a failure. The first error is the one that is reported.
   void record_error(std::string_view who, const std::exception_ptr& error);
-  /// A spout ended before its input did.
-  void note_unfinished() { unfinished_ = true; }
+  /// A spout reads no more, and all that it read is acked.
+  void note_spout_ready(bool input_ended);
   void note_earlier_dead_letters(std::uint64_t letters) { earlier_dead_letters_ += letters; }
 
   [[nodiscard]] Report report(bool ended) const;
 
+  // Between the tasks and the network. A worker without peers may start and close at any time.
+
+  [[nodiscard]] Progress progress() const;
+  /// Tuples of each source count from `first_epochs` on, by task.
+  void allow_start(std::vector<std::uint32_t> first_epochs);
+  [[nodiscard]] std::uint32_t first_epoch(TaskId source) const;
+  void note_epoch(TaskId source, std::uint32_t epoch);
+  [[nodiscard]] std::vector<std::uint32_t> highest_epochs() const;
+  void allow_close();
+  [[nodiscard]] bool may_close() const { return may_close_; }
+  void set_misses_a_peer(bool missing) { misses_a_peer_ = missing; }
+  [[nodiscard]] bool misses_a_peer() const { return misses_a_peer_; }
+
  private:
   void wake_all();
+  void wake_network();
 
   Plan plan_;
   RunOptions options_;
   Clock::time_point started_ = Clock::now();
+  std::vector<std::size_t> chains_;
   zmq::context_t context_;
+  std::shared_ptr<Mailbox> network_mailbox_;
   std::vector<std::shared_ptr<Mailbox>> mailboxes_;  // shared with posters, which outlive the run
   std::deque<TaskStatus> statuses_;
   std::deque<std::atomic<std::uint64_t>> pulses_;
@@ -88,13 +126,20 @@ class Worker {
 
   std::atomic<bool> draining_ = false;
   std::stop_source abort_;
-  std::atomic<bool> unfinished_ = false;
+  std::atomic<bool> stopping_ = false;
+  std::atomic<bool> may_close_;
+  std::atomic<bool> misses_a_peer_ = false;
   std::atomic<std::uint64_t> earlier_dead_letters_ = 0;
 
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
   std::size_t prepared_ = 0;
+  bool may_start_;
+  std::size_t busy_spouts_ = 0;
+  bool unfinished_ = false;
   std::size_t ended_ = 0;
+  std::vector<std::uint32_t> first_epochs_;
+  std::vector<std::uint32_t> highest_epochs_;
   Report::Outcome failure_ = Report::Outcome::running;
   std::string error_;
 };

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,7 @@ struct Topology {
   struct Component {
     std::string name;
     std::size_t parallelism = 1;
+    std::optional<std::size_t> worker;
     Outputs outputs;
     std::function<std::unique_ptr<Spout>()> make_spout;
     std::function<std::unique_ptr<Bolt>()> make_bolt;

@@ -93,6 +93,16 @@ SpoutSpec& SpoutSpec::parallelism(std::size_t tasks) {
   return *this;
 }
 
+SpoutSpec& SpoutSpec::worker(std::size_t index) {
+  worker_ = index;
+  return *this;
+}
+
+BoltSpec& BoltSpec::worker(std::size_t index) {
+  worker_ = index;
+  return *this;
+}
+
 BoltSpec& BoltSpec::parallelism(std::size_t tasks) {
   parallelism_ = tasks;
   return *this;
@@ -175,6 +185,7 @@ Topology TopologyBuilder::build(std::string name) const {
     topology.components.push_back(
         {.name = spout.name_,
          .parallelism = checked_parallelism(spout.name_, spout.parallelism_),
+         .worker = spout.worker_,
          .outputs = {spout.name_, declared.fields, declared.streams},
          .make_spout = spout.make_,
          .replay = declared.replay});
@@ -209,7 +220,6 @@ void TopologyBuilder::check_names() const {
 }
 
 /// Adds `bolt` after the bolts that it reads from. `path` holds the bolts that are waiting for it.
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the longest chain of bolts
 void TopologyBuilder::add_to(Topology& topology, const BoltSpec& bolt,
                              std::vector<std::string>& path) const {
   if (position_of(topology, bolt.name_)) return;
@@ -224,6 +234,7 @@ void TopologyBuilder::add_to(Topology& topology, const BoltSpec& bolt,
   Topology::Component component{
       .name = bolt.name_,
       .parallelism = tasks,
+      .worker = bolt.worker_,
       .outputs = {bolt.name_, declared.fields, declared.streams},
       .make_bolt = bolt.make_,
       .inputs = {.bolt = bolt.name_, .parallelism = tasks, .unordered = bolt.unordered_},

@@ -31,11 +31,15 @@ struct StreamRef {
 class SpoutSpec {
  public:
   SpoutSpec& parallelism(std::size_t tasks);
+  /// Puts all of its tasks on that worker, such as the host that has the file. A run in one process
+  /// ignores it.
+  SpoutSpec& worker(std::size_t index);
 
  private:
   friend class TopologyBuilder;
   std::string name_;
   std::size_t parallelism_ = 1;
+  std::optional<std::size_t> worker_;
   std::function<std::unique_ptr<Spout>()> make_;
 };
 
@@ -43,6 +47,8 @@ class SpoutSpec {
 class BoltSpec {
  public:
   BoltSpec& parallelism(std::size_t tasks);
+  /// As `SpoutSpec::worker`.
+  BoltSpec& worker(std::size_t index);
 
   /// Subscribes with the grouping that the bolt asks for, which is the safe one.
   BoltSpec& from(StreamRef source);
@@ -70,6 +76,7 @@ class BoltSpec {
   friend class TopologyBuilder;
   std::string name_;
   std::size_t parallelism_ = 1;
+  std::optional<std::size_t> worker_;
   std::function<std::unique_ptr<Bolt>()> make_;
   std::vector<std::pair<StreamRef, std::optional<Grouping>>> sources_;
   bool unordered_ = false;
