@@ -1,1 +1,5 @@
-freshet_program(exact_counts SOURCES exact_counts/exact_counts.cpp LINK freshet::freshet)
+foreach(example word_count custom_mapper alerts enrichment)
+  freshet_program(${example} SOURCES ${example}/${example}.cpp LINK freshet::freshet)
+endforeach()
+
+freshet_add_folders(exact_counts)

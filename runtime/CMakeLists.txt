@@ -1,4 +1,4 @@
-find_package(cppzmq REQUIRED)
+find_package(cppzmq REQUIRED GLOBAL)
 find_package(OpenSSL REQUIRED)
 
 freshet_library(runtime

@@ -100,7 +100,7 @@ class Network::Thread final : public Links::Listener {
     record_.write(ending_.record());
     if (ending_.halted()) worker_.abort();
     if (!progress.started && ending_.may_start(statuses_)) {
-      log::info("worker {} is linked to all {} others", cluster_.worker, peers_.size() - 1);
+      log::info("worker {} is linked to all of its peers", cluster_.worker);
       started_ = true;
       worker_.allow_start(first_epochs_);
     }
