@@ -53,10 +53,8 @@ long double widened(const Total& number) {
 }
 
 template <class Better>
-Aggregate extreme(const std::string& field, std::string name) {
-  return {.name = std::move(name),
-          .inputs = {field},
-          .fold = [field](const Total& total, const Tuple& tuple) {
+Aggregate extreme(const std::string& field, const std::string& name) {
+  return {.name = name, .inputs = {field}, .fold = [field](const Total& total, const Tuple& tuple) {
             const Total number = number_in(tuple, field);
             if (is_nothing(number)) return total;
             return is_nothing(total) || Better{}(widened(number), widened(total)) ? number : total;
@@ -78,12 +76,12 @@ Aggregate sum(const std::string& field, std::string name) {
           }};
 }
 
-Aggregate min(const std::string& field, std::string name) {
-  return extreme<std::less<>>(field, name.empty() ? "min." + field : std::move(name));
+Aggregate min(const std::string& field, const std::string& name) {
+  return extreme<std::less<>>(field, name.empty() ? "min." + field : name);
 }
 
-Aggregate max(const std::string& field, std::string name) {
-  return extreme<std::greater<>>(field, name.empty() ? "max." + field : std::move(name));
+Aggregate max(const std::string& field, const std::string& name) {
+  return extreme<std::greater<>>(field, name.empty() ? "max." + field : name);
 }
 
 Aggregate combiner(std::string name, Fields inputs, std::function<Total(const Tuple&)> init,

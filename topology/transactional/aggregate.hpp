@@ -30,8 +30,8 @@ struct Aggregate {
 Aggregate count(std::string name = "count");
 /// The names default to "sum.FIELD", "min.FIELD" and "max.FIELD".
 Aggregate sum(const std::string& field, std::string name = {});
-Aggregate min(const std::string& field, std::string name = {});
-Aggregate max(const std::string& field, std::string name = {});
+Aggregate min(const std::string& field, const std::string& name = {});
+Aggregate max(const std::string& field, const std::string& name = {});
 
 /// Trident's combiner: `init` makes a total of one tuple, and `combine` one of two, the older
 /// first.

@@ -141,7 +141,7 @@ Stream Stream::parallelism(std::size_t tasks) const {
   return result;
 }
 
-Stream Stream::after(std::string component, Fields fields) const {
+Stream Stream::after(const std::string& component, Fields fields) const {
   Stream result = *this;
   result.ref_ = StreamRef{component};
   result.fields_ = std::move(fields);
@@ -163,9 +163,9 @@ Stream Stream::add_step(std::string_view kind, const Fields& outputs, Function f
     throw ConfigError{
         std::format("group_by must come right before a state: move it after {}", kind)};
   }
-  std::string name = name_step(*plan_, kind);
+  const std::string name = name_step(*plan_, kind);
   plan_->builder->bolt(name, outputs, std::move(function)).parallelism(parallelism_).from(ref_);
-  return after(std::move(name), outputs);
+  return after(name, outputs);
 }
 
 Stream Stream::each(const Fields& added,
@@ -263,7 +263,7 @@ Stream Stream::state_query(const PersistedState& state, Fields key, std::string 
   require(key, "state_query");
   const Schema& input =
       Schema::intern({.component = ref_.component, .stream = ref_.stream, .fields = fields_});
-  std::string component = name_step(*plan_, "query");
+  const std::string component = name_step(*plan_, "query");
   Fields outputs = joined(fields_, {std::move(name)});
   plan_->builder
       ->bolt<QueryBolt>(
@@ -271,7 +271,7 @@ Stream Stream::state_query(const PersistedState& state, Fields key, std::string 
           StateUse{.kind = StateUse::Kind::query, .input = &input, .key = std::move(key)}, outputs)
       .parallelism(parallelism_)
       .from(ref_);
-  return after(std::move(component), std::move(outputs));
+  return after(component, std::move(outputs));
 }
 
 }  // namespace freshet

@@ -78,7 +78,9 @@ class Stream {
   static Stream from(TopologyBuilder& builder, std::string name, StreamOptions options,
                      Args... arguments) {
     return from(builder, std::move(name), std::move(options),
-                [=] { return std::make_unique<Type>(Args(arguments)...); });
+                [... arguments = std::move(arguments)] {
+                  return std::make_unique<Type>(Args(arguments)...);
+                });
   }
   static Stream from(TopologyBuilder& builder, std::string name, StreamOptions options,
                      std::function<std::unique_ptr<Spout>()> make_spout);
@@ -124,7 +126,7 @@ class Stream {
  private:
   Stream(std::shared_ptr<transactional::StreamPlan> plan, StreamRef ref, Fields fields);
 
-  [[nodiscard]] Stream after(std::string component, Fields fields) const;
+  [[nodiscard]] Stream after(const std::string& component, Fields fields) const;
   template <class Function>
   [[nodiscard]] Stream add_step(std::string_view kind, const Fields& outputs,
                                 Function function) const;

@@ -75,8 +75,8 @@ std::vector<int> failing_steps(const Mishap& mishap, std::uint32_t seed, Safegua
 
 class CommitProtocol : public ::testing::Test {
  protected:
-  CommitProtocol() { log::set_level(log::Level::off); }
-  ~CommitProtocol() override { log::set_level(log::Level::info); }
+  void SetUp() override { log::set_level(log::Level::off); }
+  void TearDown() override { log::set_level(log::Level::info); }
 
   /// Leaves the first batch recorded, and one of its keys written.
   void crash_within_the_first_commit() {

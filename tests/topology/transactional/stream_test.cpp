@@ -212,7 +212,7 @@ TEST_F(Streams, OtherAggregatesOverStoredTotalsAreRefused) {
 }
 
 TEST_F(Streams, StepsThatCannotWorkAreRefusedWithTheFix) {
-  const auto aggregating = [](std::vector<Aggregate> aggregates) {
+  const auto aggregating = [](const std::vector<Aggregate>& aggregates) {
     return [=](const Stream& stream, const MemoryFactory& state) {
       stream.group_by({"k"}).persistent_aggregate(state, aggregates);
     };
