@@ -1,5 +1,3 @@
-foreach(example word_count custom_mapper alerts enrichment)
+foreach(example word_count custom_mapper alerts enrichment exact_counts)
   freshet_program(${example} SOURCES ${example}/${example}.cpp LINK freshet::freshet)
 endforeach()
-
-freshet_add_folders(exact_counts)
