@@ -29,8 +29,9 @@ class BoundCheckpoints final : public CheckpointStore {
         stop_{std::move(stop)} {}
 
   std::optional<Json> load(const std::string& key) override {
-    std::optional<Json> state = store_->load(key);
+    // First, so that the key is not yet claimed if this throws and the call is repeated.
     const EsTarget now = target();
+    std::optional<Json> state = store_->load(key);
     if (!state || now.continues(find_text(*state, uuid_member))) return state;
     log::info(R"(index "{}" was deleted since the last run, so this one starts from the beginning)",
               index_);

@@ -36,7 +36,8 @@ EsTarget identify_target(EsTransport& transport, std::string_view index,
 
 /// Ties the checkpoints in `store` to what `index` stands for. One whose index has since been
 /// deleted or recreated is not loaded, so the job starts from the beginning. An index that the job
-/// itself creates is identified at the first save after that.
+/// itself creates is identified at the first save after that. While the server gives no answer,
+/// `load` and `save` throw `Unavailable` and may be repeated.
 std::shared_ptr<CheckpointStore> bind_to_target(std::shared_ptr<CheckpointStore> store,
                                                 std::shared_ptr<EsTransport> transport,
                                                 std::string index, std::stop_token stop = {});

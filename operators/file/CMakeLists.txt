@@ -8,6 +8,8 @@ freshet_library(file
           bytes/window.cpp
           csv/csv_cells.cpp csv/csv_documents.cpp csv/csv_layout.cpp csv/csv_splitter.cpp
           csv/date_reader.cpp csv/locale.cpp csv/number_reader.cpp
+          follow/cursor.cpp follow/follow_job.cpp follow/growing_file.cpp follow/roster.cpp
+          follow/seeds.cpp follow/sighting.cpp follow/trail.cpp follow/turn_log.cpp
           json/json_documents.cpp json/json_splitter.cpp
           resume/file_group.cpp resume/mark.cpp resume/position.cpp resume/sent_files.cpp resume/target_state.cpp
   API file_options.hpp file_spout.hpp

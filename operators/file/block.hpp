@@ -32,7 +32,7 @@ struct Record {
 class Block {
  public:
   std::vector<Record> records;
-  std::size_t file = 0;  ///< Among the task's files.
+  std::string file;  ///< Its name, for messages.
   /// The checkpoint after these records. Empty if there is none.
   std::string position;
   bool has_id_field = false;  ///< Some record has it, whatever its value.

@@ -47,10 +47,12 @@ struct FileTarget {
   /// state directory, so it must hold no secret.
   std::string name;
   /// Text that changes when the target is made anew, such as an index's UUID, and is empty while
-  /// the target does not exist. After a change, checkpoints and what was remembered are void.
+  /// the target does not exist. After a change, what was remembered is void. Checkpoints are
+  /// their store's business: see `bind_to_target`.
   ///
-  /// Optional. It is called on a task's thread: when the spout opens, where an exception ends the
-  /// run, and after acks and on closing for as long as the answer is empty.
+  /// Optional. It is called on a task's thread: before the first read, where `Unavailable` is
+  /// waited out and any other exception ends the run, and after acks and on closing for as long as
+  /// the answer is empty.
   std::function<std::string()> identity;
 };
 

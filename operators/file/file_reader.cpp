@@ -11,22 +11,37 @@ namespace freshet::file {
 FileReader::FileReader(const InputFile& input, const FileOptions& options, std::stop_token stop)
     : input_{input}, options_{options} {
   try {
-    window_ = open_text(read_bytes(input.path, std::move(stop), bytes_read_), options.encoding);
-    Format format = open_format(*window_, input.path, options);
-    splitter_.emplace(std::move(format.syntax), options.max_record_bytes, format.first_line);
-    documents_ = std::move(format.documents);
-    key_ = input.is_stream() ? RecordKey{.high = input.seed.high}
-                             : chained(input.seed, format.context);
+    open(read_bytes(input.path, std::move(stop), bytes_read_), input.path);
   } catch (const FatalError&) {
     std::rethrow_exception(located(0));
   }
 }
 
-std::unique_ptr<Block> FileReader::read() {
+FileReader::FileReader(const InputFile& input, const FileOptions& options,
+                       std::unique_ptr<ByteSource> bytes, const std::filesystem::path& name)
+    : input_{input}, options_{options} {
+  try {
+    open(std::move(bytes), name);
+  } catch (const FatalError&) {
+    std::rethrow_exception(located(0));
+  }
+}
+
+void FileReader::open(std::unique_ptr<ByteSource> bytes, const std::filesystem::path& name) {
+  window_ = open_text(std::move(bytes), options_.encoding);
+  Format format = open_format(*window_, name, options_);
+  splitter_.emplace(std::move(format.syntax), options_.max_record_bytes, format.first_line);
+  documents_ = std::move(format.documents);
+  key_ = input_.is_stream() ? RecordKey{.high = input_.seed.high}
+                            : chained(input_.seed, format.context);
+}
+
+std::unique_ptr<Block> FileReader::read(std::size_t most) {
   auto block = std::make_unique<Block>();
   block->records.reserve(last_block_records_ + (last_block_records_ / 8));
   std::size_t size = 0;
-  for (RawRecord raw; !block->full() && next(raw, block->records.empty());) {
+  for (RawRecord raw;
+       !block->full() && block->records.size() < most && next(raw, block->records.empty());) {
     try {
       Record record = make_record(raw, *block);
       count(raw);
@@ -57,6 +72,8 @@ bool FileReader::next(RawRecord& raw, bool may_wait) {
       if (!may_wait || window_->ended()) return false;
       reading = true;
       window_->refill();
+    } catch (const Starved&) {
+      return false;
     } catch (const FatalError&) {
       failure_ = located(reading ? splitter_->line() + count_line_breaks(window_->unread())
                                  : splitter_->record_line());
@@ -74,6 +91,11 @@ void FileReader::count(const RawRecord& raw) {
 
 Record FileReader::make_record(const RawRecord& raw, Block& block) {
   if (raw.flaw != Flaw::oversized) return documents_->make(raw, block);
+  if (raw.runs_on) {
+    throw FatalError{
+        "an element of the array runs on past --max-record-size and does not end properly, so the "
+        "elements in between cannot be told apart: add the brace or quote that it lacks"};
+  }
   return {
       .kind = Record::Kind::oversized,
       .text = block.keep(raw.bytes.substr(0, DeadLetter::truncated_size + 1)),

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -18,9 +19,13 @@ class FileReader {
  public:
   /// `input` and `options` must outlive it.
   FileReader(const InputFile& input, const FileOptions& options, std::stop_token stop);
+  /// Reads `bytes`, in the format that `name` suggests. It lets `Starved` out; the other calls take
+  /// that as the end for now.
+  FileReader(const InputFile& input, const FileOptions& options, std::unique_ptr<ByteSource> bytes,
+             const std::filesystem::path& name);
 
   /// The next records, without waiting for more than the first. Null at the end.
-  std::unique_ptr<Block> read();
+  std::unique_ptr<Block> read(std::size_t most = std::numeric_limits<std::size_t>::max());
   /// Passes over up to `records` records, hashing but not parsing them.
   void skip(std::uint64_t records);
 
@@ -29,8 +34,11 @@ class FileReader {
     return records_ == 0 ? Mark{} : Mark{.records = records_, .key = key_};
   }
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
+  /// After the end for now: whether a record has begun.
+  [[nodiscard]] bool is_within_record() const { return !window_->unread().empty(); }
 
  private:
+  void open(std::unique_ptr<ByteSource> bytes, const std::filesystem::path& name);
   bool next(RawRecord& raw, bool may_wait);
   void count(const RawRecord& raw);
   Record make_record(const RawRecord& raw, Block& block);

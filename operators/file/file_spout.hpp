@@ -21,14 +21,17 @@ class FileSpout : public Spout {
   ~FileSpout() override;
 
   [[nodiscard]] SpoutDeclaration declare() const override;
-  /// Throws `ConfigError` if any of the files is missing.
+  /// Throws `ConfigError` if any of `paths` is missing, unless they are followed.
   void open(SpoutContext& context) override;
   Next next(SpoutEmitter& out) override;
+  void ack(Value message_id) override;
   void describe(const Tuple& record, DeadLetter& letter) const override;
   void close() override;
 
  private:
   struct Run;
+
+  void start();
 
   FileOptions options_;
   std::unique_ptr<Run> run_;

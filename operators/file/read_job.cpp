@@ -4,7 +4,6 @@
 #include <format>
 #include <utility>
 
-#include <freshet/operators/file/bytes/sources.hpp>
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/log.hpp>
 
@@ -17,7 +16,7 @@ ReadJob::ReadJob(std::vector<InputFile> inputs, const FileOptions& options,
       queue_{queue},
       group_size_{(inputs_.size() + Position::most_groups - 1) / Position::most_groups},
       can_resume_{std::ranges::none_of(inputs_, &InputFile::is_stream)},
-      position_{target.generation(), options},
+      position_{options},
       sent_{target.folder(), options, !target.exists()},
       probe_{options.id_field} {}
 
@@ -29,9 +28,7 @@ void ReadJob::forbid_repeats() {
 void ReadJob::resume_from(const std::string& position) {
   const Json stored = Json::try_parse(position).value_or(Json{});
   if (forbids_repeats_ && !position_.restore_all(stored)) {
-    throw ConfigError{
-        "the options for reading have changed, so counted records could not be told from new "
-        "ones: change them back, or delete the stream's state to start from the beginning"};
+    throw changed_options_error();
   }
   for (std::size_t first = 0; first < inputs_.size(); first += group_size_) {
     position_.restore(inputs_[first], stored);
@@ -39,18 +36,9 @@ void ReadJob::resume_from(const std::string& position) {
 }
 
 void ReadJob::run(const std::stop_token& stop) {
-  std::exception_ptr failure;
-  try {
-    for (InputFile& input : inputs_) sent_.admit(input, stop);
-    for (std::size_t first = 0; first < inputs_.size(); first += group_size_)
-      read_group(first, stop);
-    hand_over(probe_.decide(), stop);
-  } catch (const Interrupted&) {
-    return;
-  } catch (...) {
-    failure = std::current_exception();
-  }
-  queue_.finish(failure);
+  for (InputFile& input : inputs_) sent_.admit(input, stop);
+  for (std::size_t first = 0; first < inputs_.size(); first += group_size_) read_group(first, stop);
+  hand_over(probe_.decide(), stop);
 }
 
 void ReadJob::read_group(std::size_t first, const std::stop_token& stop) {
@@ -76,7 +64,7 @@ void ReadJob::read_group(std::size_t first, const std::stop_token& stop) {
   };
   while (std::unique_ptr<Block> block = group->read()) {
     const InputFile& input = inputs[group->current()];
-    block->file = first + group->current();
+    block->file = input.name();
     if (can_resume_) {
       position_.set(inputs.front(), group->mark());
       block->position = position_.to_text();
@@ -89,12 +77,7 @@ void ReadJob::read_group(std::size_t first, const std::stop_token& stop) {
 }
 
 void ReadJob::start_again(std::size_t first) {
-  if (forbids_repeats_) {
-    throw FatalError{std::format(
-        "{} has changed within the records that were counted: restore it, give new records a new "
-        "file name, or delete the stream's state to start from the beginning",
-        inputs_[first].name())};
-  }
+  if (forbids_repeats_) throw counted_file_error(inputs_[first].name());
   log::warn("{}: the input has changed since, so it is read from its beginning",
             inputs_[first].name());
   // Later files must then be sent again too, or an older write to an id would win over theirs.

@@ -24,13 +24,10 @@ class ReadJob {
   ReadJob(std::vector<InputFile> inputs, const FileOptions& options, const TargetState& target,
           BlockQueue& queue);
 
-  /// False if an input is a stream.
-  [[nodiscard]] bool can_resume() const { return can_resume_; }
   /// Before `resume_from`: no record may ever come twice, so a changed file ends the run.
   void forbid_repeats();
   /// Before `run`.
   void resume_from(const std::string& position);
-  /// Ends by finishing the queue.
   void run(const std::stop_token& stop);
   /// After `run`: none of what it read has arrived.
   void forget_sent() { sent_.forget_sent(); }

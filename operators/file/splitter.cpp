@@ -81,6 +81,7 @@ bool Splitter::next(Window& window, RawRecord& record) {
                 .digest = digest_of(bytes),
                 .flaw = bytes.size() > max_record_bytes_ ? Flaw::oversized : end->flaw};
     }
+    record.runs_on = end->runs_on;
     if (end->spans_lines) {
       count_lines(bytes);
     } else {

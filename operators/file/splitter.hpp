@@ -30,6 +30,8 @@ struct RawRecord {
   std::uint64_t line = 0;
   RecordKey digest;  ///< Of all the bytes, even those of an oversized record.
   Flaw flaw = Flaw::none;
+  /// An array's element that lacks a brace or a quote, and so may have taken in later ones.
+  bool runs_on = false;
 };
 
 /// Knows where the records of one format start and end. It sees each byte once, in any pieces.
@@ -40,6 +42,7 @@ class Syntax {
     bool spans_lines = false;
     bool blank = false;  ///< No record after all.
     Flaw flaw = Flaw::none;
+    bool runs_on = false;
   };
   /// The start of a record, and perhaps more.
   struct Text {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <mutex>
+#include <string>
 #include <vector>
 
 #include <freshet/topology/errors.hpp>
@@ -56,7 +57,13 @@ bool Window::refill() {
     move_to_new_buffer();
   }
   char* const end = buffer_.get() + filled_;
-  const std::size_t size = source_->read({end, std::min(capacity_ - filled_, step)});
+  std::size_t size = 0;
+  try {
+    size = source_->read({end, std::min(capacity_ - filled_, step)});
+  } catch (const Starved&) {
+    shrink();
+    throw;
+  }
   unread_ = {end - unread_.size(), end + size};
   filled_ += size;
   ended_ = size == 0;
@@ -70,6 +77,15 @@ bool Window::look_ahead() {
     failure_ = std::current_exception();
     return false;
   }
+}
+
+/// Many files may be waiting to grow, and should not hold a whole buffer each.
+void Window::shrink() {
+  if (!fits_usual_buffer(unread_)) return;
+  const auto rest = std::make_shared<std::string>(unread_);
+  buffer_ = {rest, rest->data()};
+  capacity_ = filled_ = rest->size();
+  unread_ = *rest;
 }
 
 void Window::move_to_new_buffer() {

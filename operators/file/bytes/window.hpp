@@ -8,6 +8,9 @@
 
 namespace freshet::file {
 
+/// Thrown by a source that has no bytes for now, and will not wait. The read can be repeated.
+struct Starved : std::exception {};
+
 /// A blocking stream of bytes. Faults are thrown only after all the good bytes before them are
 /// read.
 class ByteSource {
@@ -45,6 +48,7 @@ class Window {
 
  private:
   void move_to_new_buffer();
+  void shrink();
 
   std::unique_ptr<ByteSource> source_;
   std::shared_ptr<char> buffer_;

@@ -73,6 +73,15 @@ std::size_t find_column(const std::vector<Column>& columns, std::string_view nam
   return static_cast<std::size_t>(found - columns.begin());
 }
 
+/// A `number` has several spellings, and 12 is written as 12.0.
+void require_id_type(const Column& column) {
+  if (column.type != ColumnType::number && column.type != ColumnType::boolean) return;
+  throw ConfigError{std::format(
+      "the id column \"{}\" cannot be a number or a boolean: make it an integer in --types, or "
+      "leave it out",
+      column.name)};
+}
+
 CellResult append_boolean(std::string& out, std::string_view cell) {
   const std::string word = lower_case(cell);
   const bool yes = word == "true" || word == "yes" || word == "1";
@@ -100,6 +109,7 @@ class CsvDocuments final : public Documents {
         numbers_ = number_reader(options.locale, delimiter_);
       }
     }
+    if (id_column_) require_id_type(columns_[*id_column_]);
   }
 
   Record make(const RawRecord& raw, Block& block) override {
@@ -113,19 +123,26 @@ class CsvDocuments final : public Documents {
     std::string_view id;
     if (id_column_) {
       if (*id_column_ < cells->size()) id = (*cells)[*id_column_];
-      if (id.empty()) {
+      if ((has_typed_id() ? unpadded(id) : id).empty()) {
         return broken(std::format("the id column \"{}\" is empty", columns_[*id_column_].name));
       }
-      id = block.keep(id);
     }
     if (const CellResult written = write_document(*cells); !written) return broken(written.error());
-    const Record record{.text = block.keep(document_), .note = id};
+    Record record{.text = block.keep(document_)};
+    if (id_column_) {
+      record.note =
+          has_typed_id() ? record.text.substr(typed_id_.start, typed_id_.size) : block.keep(id);
+    }
     if (document_.capacity() > Window::step) std::string{}.swap(document_);
     return record;
   }
 
  private:
   using Cells = std::span<const std::string_view>;
+
+  [[nodiscard]] bool has_typed_id() const {
+    return id_column_ && columns_[*id_column_].type != ColumnType::text;
+  }
 
   std::expected<Cells, std::string> cells_of(const RawRecord& raw) {
     // Many programs write TSV with no quoting, so there a stray quote may be plain text.
@@ -158,11 +175,15 @@ class CsvDocuments final : public Documents {
       if (cell.empty() && !column.named) continue;
       if (document_.size() > 1) document_ += ',';
       document_ += column.prefix;
+      const std::size_t start = document_.size();
       if (column.type == ColumnType::text) {
         json_text::append_quoted(document_, cell);
       } else if (const CellResult read = append_typed(column.type, unpadded(cell)); !read) {
         return std::unexpected{
             std::format(R"("{:.80}" in column "{}" {})", cell, column.name, read.error())};
+      } else if (at == id_column_) {
+        const std::size_t quote = column.type == ColumnType::date ? 1 : 0;
+        typed_id_ = {.start = start + quote, .size = document_.size() - start - (2 * quote)};
       }
     }
     document_ += '}';
@@ -186,6 +207,10 @@ class CsvDocuments final : public Documents {
   std::unique_ptr<NumberReader> numbers_;
   std::unique_ptr<DateReader> dates_;
   std::string document_;
+  struct {
+    std::size_t start = 0;
+    std::size_t size = 0;
+  } typed_id_;  // within `document_`
 };
 
 }  // namespace

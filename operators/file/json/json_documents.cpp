@@ -22,6 +22,12 @@ class JsonDocuments final : public Documents {
     };
 
     const auto checked = checker_.check(text, id_field_);
+    if (!checked && raw.runs_on && text.find('{', 1) != std::string_view::npos) {
+      return broken(std::format(
+          "{}; a brace or a quote is missing, so these {} bytes may hold later elements of the "
+          "array too, which were not loaded: repair the file and load it again",
+          checked.error(), text.size()));
+    }
     if (!checked) {
       return broken(is_utf8(text) ? checked.error()
                                   : checked.error() + "; name the file's encoding with --encoding");

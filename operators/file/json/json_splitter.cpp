@@ -53,6 +53,8 @@ class ValueScan {
   }
 
   [[nodiscard]] bool spans_lines() const { return state_.spans_lines; }
+  /// Whether it has gone on past a place where a brace or a quote is missing.
+  [[nodiscard]] bool runs_on() const { return state_.in_array && state_.runs_on; }
 
  private:
   static bool is_plain(char c) { return c != '"' && c != '\\' && !is_line_break(c); }
@@ -82,6 +84,10 @@ class ValueScan {
       state_.escaped = !state_.escaped && c == '\\';
       return false;
     }
+    // After a missing quote, the brace is inside a string, and a name follows that string.
+    state_.runs_on =
+        state_.runs_on || (c == '{' && state_.last == ',' && open_.ends_with('{')) ||
+        (state_.last == '"' && !is_padding(c) && !std::string_view{":,}]"}.contains(c));
     if (!is_padding(c)) state_.last = c;
     switch (c) {
       case '"':
@@ -126,6 +132,7 @@ class ValueScan {
     bool escaped = false;
     bool string_broken = false;
     bool spans_lines = false;
+    bool runs_on = false;
     char last = '\0';                   // outside strings, and not space
     std::optional<std::size_t> indent;  // while a line has had only padding
     std::size_t excess_depth = 0;
@@ -160,7 +167,7 @@ class JsonSyntax final : public Syntax {
       in_array_ = false;
     }
     while (!text.clipped && json_text::is_space(text.bytes[*size - 1])) --*size;
-    return End{.size = *size, .spans_lines = value_.spans_lines()};
+    return End{.size = *size, .spans_lines = value_.spans_lines(), .runs_on = value_.runs_on()};
   }
 
   void finish() override {

@@ -11,13 +11,19 @@ namespace {
 std::string name_of(const InputFile& first) { return digest_of(first.real_path.native()).hex(); }
 }  // namespace
 
-Position::Position(std::string_view generation, const FileOptions& options) {
-  std::string job = std::format("{}\n{}\n{}\n{}\n{}\n{}", generation, options.id_field,
-                                options.locale, options.date_format, options.max_record_bytes,
-                                int{options.delimiter.value_or(0)});
+std::string job_of(const FileOptions& options) {
+  std::string job =
+      std::format("\n{}\n{}\n{}\n{}\n{}", options.id_field, options.locale, options.date_format,
+                  options.max_record_bytes, int{options.delimiter.value_or(0)});
   for (const auto& [name, type] : options.types)
     job += std::format("\n{}:{}", name, int{std::to_underlying(type)});
-  job_ = digest_of(job).hex();
+  return digest_of(job).hex();
+}
+
+ConfigError changed_options_error() {
+  return ConfigError{
+      "the options for reading have changed, so counted records could not be told from new "
+      "ones: change them back, or delete the stream's state to start from the beginning"};
 }
 
 void Position::restore(const InputFile& first, JsonView stored) {

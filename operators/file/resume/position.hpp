@@ -10,9 +10,15 @@
 #include <freshet/operators/file/file_options.hpp>
 #include <freshet/operators/file/input_file.hpp>
 #include <freshet/operators/file/resume/mark.hpp>
+#include <freshet/topology/errors.hpp>
 #include <freshet/topology/json/json.hpp>
 
 namespace freshet::file {
+
+/// One word, which is equal for options that make the same documents.
+std::string job_of(const FileOptions& options);
+/// For a position of another job, where records may not be repeated.
+ConfigError changed_options_error();
 
 /// A task's checkpoint: a mark for each group of files, which is known by its first.
 class Position {
@@ -20,9 +26,8 @@ class Position {
   /// With more files than this, neighbours share a mark, so that the checkpoint stays small.
   static constexpr std::size_t most_groups = 32;
 
-  /// A stored position counts only for the same generation of the target, and for options that
-  /// make the same documents.
-  Position(std::string_view generation, const FileOptions& options);
+  /// A stored position counts only for options that make the same documents.
+  explicit Position(const FileOptions& options) : job_{job_of(options)} {}
 
   /// Takes over the mark of `first` from `stored`, if that counts and has one.
   void restore(const InputFile& first, JsonView stored);

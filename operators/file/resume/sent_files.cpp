@@ -20,6 +20,22 @@ RecordKey seed_of(const InputFile& input, bool by_path) {
 
 }  // namespace
 
+ConfigError edited_file_error(std::string_view file, std::uint64_t records,
+                              std::string_view target) {
+  return ConfigError{std::format(
+      "{} has changed within the {} records that were sent to {} before, so its documents "
+      "would be doubled: add --append to load it beside them, or load it into an empty index "
+      "with --id-field, so that a document is replaced when its record changes",
+      file, records, target)};
+}
+
+FatalError counted_file_error(std::string_view file) {
+  return FatalError{std::format(
+      "{} has changed within the records that were counted: restore it, give new records a new "
+      "file name, or delete the stream's state to start from the beginning",
+      file)};
+}
+
 void SentFiles::admit(InputFile& input, const std::stop_token& stop) {
   if (input.is_stream()) return;
   const std::optional<Note> stored = read(input.real_path);
@@ -29,11 +45,7 @@ void SentFiles::admit(InputFile& input, const std::stop_token& stop) {
   if (stored && guards() && note.sent.records > 0 &&
       (target_is_new_ || !starts_with(input, note, stop))) {
     if (!target_is_new_ && !options_.append) {
-      throw ConfigError{std::format(
-          "{} has changed within the {} records that were sent to {} before, so its documents "
-          "would be doubled: add --append to load it beside them, or load it into an empty index "
-          "with --id-field, so that a document is replaced when its record changes",
-          input.name(), note.sent.records, options_.target.name)};
+      throw edited_file_error(input.name(), note.sent.records, options_.target.name);
     }
     note.sent = {};
   }
@@ -47,6 +59,10 @@ void SentFiles::note_sent(const InputFile& input, const Mark& mark) {
   if (mark.records <= note.sent.records) return;
   note.sent = mark;
   write(input.real_path, note);
+  if (const auto now = std::chrono::steady_clock::now(); now >= sync_at_) {
+    StateFile{note_file(input.real_path)}.sync();
+    sync_at_ = now + std::chrono::seconds{1};
+  }
 }
 
 void SentFiles::forget_sent() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -8,11 +9,18 @@
 #include <freshet/operators/file/file_options.hpp>
 #include <freshet/operators/file/input_file.hpp>
 #include <freshet/operators/file/resume/mark.hpp>
+#include <freshet/topology/errors.hpp>
 
 namespace freshet::file {
 
+// For a file that no longer starts with what a target, or a transactional stream, has had of it.
+ConfigError edited_file_error(std::string_view file, std::uint64_t records,
+                              std::string_view target);
+FatalError counted_file_error(std::string_view file);
+
 /// What a target has had of each file: the name that seeds the file's keys, and how many records
-/// were, or may have been, sent. Notes outlast a killed process but are not synced.
+/// were, or may have been, sent. Notes outlast a killed process. The first is synced, and then
+/// one each second.
 ///
 /// A file goes by its bare name, so that it keeps its keys in another folder or on another machine.
 /// Only if another file has that name does it go by its whole path.
@@ -49,6 +57,7 @@ class SentFiles {
   const FileOptions& options_;
   bool target_is_new_;
   std::map<std::filesystem::path, Note> admitted_;
+  std::chrono::steady_clock::time_point sync_at_;
 };
 
 }  // namespace freshet::file

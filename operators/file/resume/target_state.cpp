@@ -3,7 +3,6 @@
 #include <format>
 #include <mutex>
 
-#include <freshet/operators/file/input_file.hpp>
 #include <freshet/topology/log.hpp>
 #include <freshet/topology/state_files.hpp>
 
@@ -24,16 +23,10 @@ TargetState::TargetState(const FileTarget& target, const TaskInfo& task)
   const std::string identity = target.identity();
   exists_ = !identity.empty();
 
-  // The file holds the generation, a line break, and the identity once that is known.
-  const std::string stored = read_state_file(folder_ / "target").value_or("\n");
-  generation_ = stored.substr(0, stored.find('\n'));
-  const std::string known = stored.substr(stored.find('\n') + 1);
-  if (!generation_.empty() && known == identity) return;
-  if (generation_.empty() || !known.empty()) {
-    std::filesystem::remove_all(folder_);
-    generation_ = random_key().hex();
-  }
-  store(identity);
+  const std::string known = read_state_file(folder_ / "target").value_or("");
+  if (known == identity) return;
+  if (!known.empty()) std::filesystem::remove_all(folder_);
+  replace_state_file(folder_ / "target", identity);
 }
 
 bool TargetState::look_again() {
@@ -46,12 +39,8 @@ bool TargetState::look_again() {
   }
   exists_ = !identity.empty();
   const std::scoped_lock lock{folder_mutex};
-  if (exists_) store(identity);
+  if (exists_) replace_state_file(folder_ / "target", identity);
   return true;
-}
-
-void TargetState::store(const std::string& identity) const {
-  replace_state_file(folder_ / "target", std::format("{}\n{}", generation_, identity));
 }
 
 }  // namespace freshet::file

@@ -9,14 +9,13 @@
 namespace freshet::file {
 
 /// The folder in the state directory that belongs to one target. When the target is made anew, the
-/// folder is emptied and a new generation starts.
+/// folder is emptied.
 class TargetState {
  public:
   /// A target with no name stands for whatever the task's topology writes to.
   TargetState(const FileTarget& target, const TaskInfo& task);
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
-  [[nodiscard]] const std::string& generation() const { return generation_; }
   /// As far as is known. A target that does not exist holds nothing that was sent before.
   [[nodiscard]] bool exists() const { return exists_; }
 
@@ -25,11 +24,8 @@ class TargetState {
   bool look_again();
 
  private:
-  void store(const std::string& identity) const;
-
   const FileTarget& target_;
   std::filesystem::path folder_;
-  std::string generation_;
   bool exists_ = true;
 };
 

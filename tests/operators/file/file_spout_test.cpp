@@ -199,25 +199,56 @@ TEST_F(FileSpoutTest, AFileMayBeRepairedWhereItStoppedTheRun) {
   EXPECT_EQ(load("in.csv", "a,b\n1,2\n3,é\n", guarded).status, 0);
 }
 
-TEST_F(FileSpoutTest, ARecreatedTargetVoidsTheCheckpointAndWhatWasSent) {
+TEST_F(FileSpoutTest, ARecreatedTargetVoidsWhatWasSent) {
   std::atomic<int> index = 0;
   std::atomic<int> next_index = 1;
   on_document = [&](const Loaded&, std::string_view) {
     if (index == 0) index = next_index++;
   };
   const FileOptions options{.paths = {folder.write("in.json", numbered(0, 2))},
+                            .forget_when_finished = true,
                             .target = {.name = "index", .identity = [&] {
                                          return index == 0 ? "" : std::to_string(index);
                                        }}};
   EXPECT_THAT(run_spout(options).documents, SizeIs(2));
-  EXPECT_THAT(run_spout(options).documents, IsEmpty());
 
+  folder.write("in.json", numbered(2, 4));
   index = next_index++;
   EXPECT_THAT(run_spout(options).documents, SizeIs(2));
   folder.write("in.json", numbered(5, 8));
   EXPECT_EQ(run_spout(options).status, 2);
   index = 0;
   EXPECT_THAT(run_spout(options).documents, SizeIs(3));
+}
+
+TEST_F(FileSpoutTest, ATargetThatIsAwayAtTheStartIsWaitedFor) {
+  int calls = 0;
+  const auto identity = [&]() -> std::string {
+    if (++calls < 4) throw Unavailable{"away"};
+    return "uuid";
+  };
+  EXPECT_THAT(load("in.json", "{}", {.target = {.name = "index", .identity = identity}}).documents,
+              SizeIs(1));
+}
+
+TEST_F(FileSpoutTest, ATypedIdIsTheValueInTheDocument) {
+  const auto typed = [&](std::string_view text, std::string_view types) {
+    return load("in.csv", text, {.id_field = "id", .types = parse_column_types(types)});
+  };
+  EXPECT_THAT(typed("a,id\nx,007\ny,12.0\n", "id:integer").ids, ElementsAre("7", "12"));
+  EXPECT_THAT(typed("a,id\nx,2024/01/31\n", "id:date").ids, ElementsAre("2024-01-31"));
+  EXPECT_THAT(typed("a,id\n1,007\n", "a:integer").ids, ElementsAre("007"));
+  EXPECT_EQ(typed("a,id\nx,12\n", "id:number").status, 2);
+}
+
+TEST_F(FileSpoutTest, ALetterThatTookInLaterElementsSaysSoAndHoldsThem) {
+  for (const std::string broken : {R"({"n":1,{"n":2},{"n":3}])", R"({"n":"1},{"n":2},{"n":3}])"}) {
+    const Loaded loaded = load("in.json", R"([{"n":0},)" + broken);
+    ASSERT_THAT(loaded.letters, SizeIs(1));
+    EXPECT_EQ(loaded.letters[0].original, broken);
+    EXPECT_THAT(loaded.letters[0].reason, HasSubstr("later elements"));
+    EXPECT_EQ(load("in.json", R"([{"n":0},)" + broken, {.max_record_bytes = 10}).status, 1);
+  }
 }
 
 class Pipe : public FileFixture {

@@ -1,0 +1,43 @@
+#include <freshet/operators/file/follow/trail.hpp>
+
+#include <format>
+#include <iterator>
+#include <spanstream>
+
+namespace freshet::file {
+
+std::string Trail::to_text() const {
+  std::string text =
+      std::format("{} {} {} {:d}", id.inode, id.born, mark.records, tail_is_document);
+  for (const RecordKey key : {seed, head, mark.key, tail}) {
+    std::format_to(std::back_inserter(text), " {:x} {:x}", key.high, key.low);
+  }
+  // A path is any bytes, but a checkpoint is UTF-8.
+  text += ' ';
+  for (const char c : first_path.native()) {
+    if (c > ' ' && c <= '~' && c != '%') {
+      text += c;
+    } else {
+      std::format_to(std::back_inserter(text), "%{:02x}", static_cast<unsigned char>(c));
+    }
+  }
+  return text;
+}
+
+std::optional<Trail> Trail::from_text(std::string_view text) {
+  Trail trail;
+  std::ispanstream words{text};
+  words >> trail.id.inode >> trail.id.born >> trail.mark.records >> trail.tail_is_document;
+  for (RecordKey* const key : {&trail.seed, &trail.head, &trail.mark.key, &trail.tail}) {
+    words >> std::hex >> key->high >> key->low;
+  }
+  std::string path;
+  if (!(words >> path)) return std::nullopt;
+  for (std::size_t at = 0; (at = path.find('%', at)) != std::string::npos; ++at) {
+    path.replace(at, 3, 1, static_cast<char>(std::stoi(path.substr(at + 1, 2), nullptr, 16)));
+  }
+  trail.first_path = path;
+  return trail;
+}
+
+}  // namespace freshet::file

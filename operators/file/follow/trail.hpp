@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <freshet/operators/file/follow/sighting.hpp>
+#include <freshet/operators/file/resume/mark.hpp>
+
+namespace freshet::file {
+
+/// What the checkpoint knows of one file.
+struct Trail {
+  /// One equal line is no sign that two files are copies.
+  static constexpr std::uint64_t head_records = 2;
+
+  std::filesystem::path first_path;  ///< Gives the format and the family, whatever the name is now.
+  FileId id;
+  RecordKey seed;
+  RecordKey head;  ///< The key after `head_records`, if that many were read.
+  Mark mark;
+  /// The key of a last record after `mark` that was emitted without its end, and may yet grow.
+  RecordKey tail;
+  bool tail_is_document = false;
+
+  [[nodiscard]] std::string to_text() const;
+  static std::optional<Trail> from_text(std::string_view text);
+};
+
+}  // namespace freshet::file
