@@ -46,7 +46,7 @@ std::optional<std::size_t> Outputs::position(std::string_view stream) const {
 }
 
 std::size_t Outputs::checked_position(std::string_view stream, Values values) const {
-  const std::optional<std::size_t> at = position(stream);
+  const std::optional<std::size_t> at = stream == default_stream ? 0 : position(stream);
   if (!at) {
     throw ConfigError{std::format(R"("{}" emitted on stream "{}", but declares only {})",
                                   schema(0).component, stream, names().to_string())};

@@ -46,6 +46,7 @@ class EsIndexBolt::Task {
     const WriteText text = encoder_.encode(input, write);
     write.ordered = write.ordered && !inputs_.unordered;
     if (write.ordered) {
+      writer_.gate().prefetch(write);
       if (inputs_.order != Order::kept) check_order(inputs_, write, origin);
       marker_.place();
     }

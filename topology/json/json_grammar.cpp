@@ -31,7 +31,7 @@ bool is_json_number(std::string_view text) {
   while (take_value_start()) {
     take_closers();
     if (depth_ == 0) return next_ == tokens_.size() || refuse("the end of the document");
-    const bool in_object = closers_[depth_] == '}';
+    const bool in_object = closer() == '}';
     if (!take(',')) return refuse(in_object ? "a comma or }" : "a comma or ]");
     if (in_object && !take_name()) return false;
   }
@@ -85,10 +85,10 @@ bool JsonGrammar::take_scalar() {
 /// Goes down to the first scalar, or to the closing bracket of an empty object or array.
 bool JsonGrammar::take_value_start() {
   for (char opener = peek(); opener == '{' || opener == '['; opener = peek()) {
-    closers_[++depth_] = opener == '{' ? '}' : ']';
+    closers_[++depth_] = opener == '{' ? u8'}' : u8']';
     if (too_deep()) return false;
     ++next_;
-    if (peek() == closers_[depth_]) return true;
+    if (peek() == closer()) return true;
     if (opener == '{' && !take_name()) return false;
   }
   return take_scalar();
@@ -99,7 +99,7 @@ void JsonGrammar::take_closers() {
     if (depth_ == 1 && member_start_ != 0 && member_.empty()) {
       member_ = json_text::trimmed(text_.substr(member_start_, offset() - member_start_));
     }
-    if (!take(closers_[depth_])) break;
+    if (!take(closer())) break;
   }
 }
 

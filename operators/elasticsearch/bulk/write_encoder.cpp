@@ -44,7 +44,7 @@ bool needs_no_escape(std::string_view text) {
 
 DocumentKey key_of(const Index& index, std::string_view id) {
   const XXH128_hash_t hash = XXH3_128bits_withSeed(id.data(), id.size(), index.seed);
-  return {.high = hash.high64, .low = hash.low64 | 1U};
+  return {.high = hash.high64, .low = hash.low64};
 }
 
 }  // namespace
