@@ -110,8 +110,8 @@ void FollowJob::report_unmatched() {
   const std::string reason =
       unmatched.empty() ? "" : std::format("no file matches {}", listed(unmatched));
   if (std::exchange(waiting_, reason) == reason) return;
-  if (options_.follow) return setting_.on_waiting(reason);
-  if (reason.empty()) return;
+  if (options_.follow) setting_.on_waiting(reason);
+  if (options_.follow || reason.empty()) return;
   // After a first run, files may well have been rotated away.
   if (!setting_.position && setting_.task.parallelism == 1) {
     throw ConfigError{reason + ": there is no such file"};

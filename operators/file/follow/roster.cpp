@@ -69,6 +69,7 @@ void Roster::scan() {
 
 std::vector<const Trail*> Roster::trails() const {
   std::vector<const Trail*> trails;
+  trails.reserve(departed_.size() + cursors_.size() + restored_.size());
   for (const Trail& trail : departed_) trails.push_back(&trail);
   for (const Cursor& cursor : cursors_) trails.push_back(&cursor.trail());
   for (const Trail& trail : restored_) trails.push_back(&trail);
