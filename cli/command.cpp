@@ -21,10 +21,10 @@ bool wants_json(std::span<const char* const> words) {
 
 }  // namespace
 
-int run_command(int argc, const char* const* argv) {
+int run_command(int argc, const char* const* argv, const cli::Registry& registry) {
   cli::Summary summary;
   try {
-    const cli::Job job = cli::read_flags(argc, argv);
+    const cli::Job job = cli::read_flags(argc, argv, registry);
     if (!job) return 0;
     summary = job();
   } catch (const ConfigError& error) {

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cstdlib>
 #include <format>
+#include <optional>
 #include <utility>
 
 #include <freshet/topology/errors.hpp>
@@ -11,8 +12,13 @@
 namespace freshet::cli {
 namespace {
 
-/// The secret in `file` or, without one, in `variable`. Nothing if neither is there.
-std::optional<Secret> find_secret(const std::string& file, const char* variable) {
+/// The secret that is `given`, or in `file`, or else in `variable`. Nothing if none is there.
+std::optional<Secret> find_secret(const std::string& given, const std::string& file,
+                                  const char* variable) {
+  if (!given.empty() && !file.empty()) {
+    throw ConfigError{"a secret is given both as a value and as a file: remove one"};
+  }
+  if (!given.empty()) return Secret::literal(given);
   if (!file.empty()) return Secret::file(file);
   const char* const value = std::getenv(variable);
   if (value == nullptr || *value == '\0') return std::nullopt;
@@ -23,7 +29,8 @@ BasicAuth basic_auth(const ConnectionFlags& flags) {
   if (flags.user.contains(':')) {
     throw ConfigError{"--user takes only the name: set FRESHET_PASSWORD, or give --password-file"};
   }
-  std::optional<Secret> password = find_secret(flags.password_file, "FRESHET_PASSWORD");
+  std::optional<Secret> password =
+      find_secret(flags.password, flags.password_file, "FRESHET_PASSWORD");
   if (!password) {
     throw ConfigError{"--user needs a password: set FRESHET_PASSWORD, or give --password-file"};
   }
@@ -32,12 +39,14 @@ BasicAuth basic_auth(const ConnectionFlags& flags) {
 
 /// A flag outranks the environment.
 HttpAuth choose_auth(const ConnectionFlags& flags) {
-  const auto kinds = {&flags.user, &flags.api_key_file, &flags.token_file, &flags.aws_region};
-  if (std::ranges::count_if(kinds, [](const std::string* flag) { return !flag->empty(); }) > 1) {
+  const bool key_given = !flags.api_key.empty() || !flags.api_key_file.empty();
+  const bool token_given = !flags.token.empty() || !flags.token_file.empty();
+  const auto kinds = {!flags.user.empty(), key_given, token_given, !flags.aws_region.empty()};
+  if (std::ranges::count(kinds, true) > 1) {
     throw ConfigError{"give only one of --user, --api-key-file, --token-file and --aws-region"};
   }
-  if (!flags.password_file.empty() && flags.user.empty()) {
-    throw ConfigError{"--password-file needs a name to go with it: add --user"};
+  if ((!flags.password.empty() || !flags.password_file.empty()) && flags.user.empty()) {
+    throw ConfigError{"a password needs a name to go with it: add --user"};
   }
   if (!flags.aws_service.empty() && flags.aws_region.empty()) {
     throw ConfigError{"--aws-service needs a region to go with it: add --aws-region"};
@@ -48,12 +57,13 @@ HttpAuth choose_auth(const ConnectionFlags& flags) {
     if (!flags.aws_service.empty()) aws.service = flags.aws_service;
     return aws;
   }
-  const std::optional<Secret> key = find_secret(flags.api_key_file, "FRESHET_API_KEY");
-  const std::optional<Secret> token = find_secret(flags.token_file, "FRESHET_TOKEN");
-  if (key && token && flags.api_key_file.empty() && flags.token_file.empty()) {
+  const std::optional<Secret> key =
+      find_secret(flags.api_key, flags.api_key_file, "FRESHET_API_KEY");
+  const std::optional<Secret> token = find_secret(flags.token, flags.token_file, "FRESHET_TOKEN");
+  if (key && token && !key_given && !token_given) {
     throw ConfigError{"both FRESHET_API_KEY and FRESHET_TOKEN are set: unset one"};
   }
-  if (key && flags.token_file.empty()) return ApiKeyAuth{*key};
+  if (key && !token_given) return ApiKeyAuth{*key};
   if (token) return BearerAuth{*token};
   return {};
 }
@@ -96,16 +106,14 @@ std::vector<std::string> choose_nodes(const ConnectionFlags& flags) {
 
 EsConfig ConnectionFlags::config() const {
   EsConfig config{cluster_name, choose_nodes(*this)};
-  EsOptions& options = config.options;
+  EsOptions& options = config.options = tuning;
   options.auth = choose_auth(*this);
-  options.sniff = sniff;
-  if (timeout_seconds) options.request_timeout = std::chrono::seconds{*timeout_seconds};
-  options.http.gzip = gzip;
   options.http.tls = {
       .ca_file = ca_file,
       .certificate_file = cert_file,
       .key_file = key_file,
-      .key_password = find_secret(key_password_file, "FRESHET_KEY_PASSWORD").value_or(Secret{})};
+      .key_password =
+          find_secret(key_password, key_password_file, "FRESHET_KEY_PASSWORD").value_or(Secret{})};
   add_headers(*this, options.http);
   return config;
 }
@@ -116,8 +124,7 @@ std::string ConnectionFlags::retry_words() const {
     if (!value.empty()) words += std::format(" {} {}", flag, shell_word(value));
   };
   const EsConfig cluster = config();
-  if (has_credentials(cluster.options) ||
-      std::ranges::any_of(cluster.nodes(), [](const Url& url) { return !!url.credentials; })) {
+  if (has_credentials(cluster)) {
     for (const Url& node : cluster.nodes()) {
       std::string url = node.display();
       if (node.credentials) url.insert(url.find("//") + 2, "USER:PASSWORD@");
@@ -146,6 +153,11 @@ std::string ConnectionFlags::retry_words() const {
 bool has_credentials(const EsOptions& options) {
   return !std::holds_alternative<std::monostate>(options.auth) || !options.http.headers.empty() ||
          !options.http.tls.certificate_file.empty();
+}
+
+bool has_credentials(const EsConfig& cluster) {
+  return has_credentials(cluster.options) ||
+         std::ranges::any_of(cluster.nodes(), [](const Url& url) { return !!url.credentials; });
 }
 
 std::string shell_word(std::string_view word) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstddef>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,9 +12,8 @@ struct ConnectionFlags {
   std::vector<std::string> urls;
   std::string cloud_id;
   std::string cluster_name;
-  bool sniff = false;
-  bool gzip = false;
-  std::optional<std::size_t> timeout_seconds;
+  /// All but credentials, headers and TLS, which `config` adds.
+  EsOptions tuning;
   std::vector<std::string> headers;
   std::vector<std::string> header_variables;
   std::vector<std::string> header_files;
@@ -32,6 +29,12 @@ struct ConnectionFlags {
   std::string key_file;
   std::string key_password_file;
 
+  // Only pipeline files have these.
+  std::string password;
+  std::string api_key;
+  std::string token;
+  std::string key_password;
+
   [[nodiscard]] bool names_cluster() const { return !urls.empty() || !cloud_id.empty(); }
   /// Takes the secrets that no flag names from the environment. Throws `ConfigError`.
   [[nodiscard]] EsConfig config() const;
@@ -42,6 +45,8 @@ struct ConnectionFlags {
 
 /// Whether requests prove who sends them: by authentication, a header or a client certificate.
 bool has_credentials(const EsOptions& options);
+/// Also counts credentials in a node's URL.
+bool has_credentials(const EsConfig& cluster);
 
 /// `word` as one word of a shell command.
 std::string shell_word(std::string_view word);

@@ -5,6 +5,7 @@
 #include <format>
 #include <utility>
 
+#include <freshet/operators/elasticsearch/es_target.hpp>
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/json/json_builder.hpp>
 
@@ -48,6 +49,18 @@ EsMapping DocumentFlags::mapping() const {
   return {.index = index, .action = *known, .pipeline = pipeline, .version_field = version_field};
 }
 
+EsMapping DocumentFlags::retry_mapping(bool overwrite) const {
+  EsMapping result = mapping();
+  if (replaces_whole_documents()) {
+    result.action = overwrite ? EsAction::index : EsAction::create;
+  } else if (!overwrite) {
+    throw ConfigError{
+        "these letters are updates, deletes or versioned writes, which change documents that "
+        "exist: add --overwrite to allow that"};
+  }
+  return result;
+}
+
 bool DocumentFlags::replaces_whole_documents() const {
   return stores_document(mapping().action) && version_field.empty();
 }
@@ -76,6 +89,14 @@ Json Destination::to_json() const {
   return Json{retry};
 }
 
+FileTarget Destination::file_target(std::shared_ptr<EsTransport> client) const {
+  return {.name = std::format("{} at {:n:}", documents.index, urls),
+          .identity = [client = std::move(client), index = documents.index] {
+            const EsTarget target = identify_target(*client, index);
+            return target.kind == EsTarget::Kind::name ? index : target.uuid;
+          }};
+}
+
 void Destination::complete_from(JsonView retry) {
   if (const auto job = retry.find("job"); job && job->as_text() != job_kind) {
     throw BadRecord{std::format("this release cannot retry a job of kind {}", job->text())};
@@ -90,6 +111,11 @@ void Destination::complete_from(JsonView retry) {
     for (const JsonView url : nodes->elements()) urls.push_back(url.as_text());
     complete("cluster_name", cluster_name);
   }
+}
+
+EsValue RecordMapper::id(const Tuple& tuple) const {
+  if (id_field_.empty()) return DefaultEsTupleMapper::id(tuple);
+  return text_of_field(source(tuple).value().as_json(), id_field_, "id_field");
 }
 
 EsValue RecordMapper::routing(const Tuple& tuple) const {

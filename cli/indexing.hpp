@@ -1,10 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
+#include <freshet/operators/elasticsearch/client/es_transport.hpp>
 #include <freshet/operators/elasticsearch/es_config.hpp>
 #include <freshet/operators/elasticsearch/es_tuple_mapper.hpp>
+#include <freshet/operators/file/file_options.hpp>
 #include <freshet/topology/json/json.hpp>
 
 namespace freshet::cli {
@@ -20,6 +23,8 @@ struct DocumentFlags {
 
   /// Throws `ConfigError` for flags that are missing or do not go together.
   [[nodiscard]] EsMapping mapping() const;
+  /// For dead letters, which change no document that exists unless `overwrite` allows it.
+  [[nodiscard]] EsMapping retry_mapping(bool overwrite) const;
   /// Whether `create` can stand in for the action, and the last record for an id says it all.
   [[nodiscard]] bool replaces_whole_documents() const;
 
@@ -35,6 +40,8 @@ struct Destination {
   /// Whatever order the nodes were listed in.
   static Destination of(const EsConfig& cluster, DocumentFlags documents);
   [[nodiscard]] Json to_json() const;
+  /// Lets a `FileSpout` remember what it has sent here.
+  [[nodiscard]] FileTarget file_target(std::shared_ptr<EsTransport> client) const;
   /// Takes what is still empty here from a letter's `retry`. Throws `BadRecord` if that is wrong.
   void complete_from(JsonView retry);
 
@@ -44,13 +51,18 @@ struct Destination {
 /// Maps tuples of `source` and `id`.
 class RecordMapper final : public DefaultEsTupleMapper {
  public:
-  RecordMapper(EsMapping mapping, std::string routing_field)
-      : DefaultEsTupleMapper{std::move(mapping)}, routing_field_{std::move(routing_field)} {}
+  /// With an `id_field`, the id comes from the document instead.
+  RecordMapper(EsMapping mapping, std::string routing_field, std::string id_field = {})
+      : DefaultEsTupleMapper{std::move(mapping)},
+        routing_field_{std::move(routing_field)},
+        id_field_{std::move(id_field)} {}
 
+  [[nodiscard]] EsValue id(const Tuple& tuple) const override;
   [[nodiscard]] EsValue routing(const Tuple& tuple) const override;
 
  private:
   std::string routing_field_;
+  std::string id_field_;
 };
 
 /// The string or number at `field`, as text. Throws `BadRecord`, naming `flag`, if there is none.

@@ -1,6 +1,7 @@
 #include <freshet/cli/letter_spout.hpp>
 
 #include <format>
+#include <unordered_map>
 #include <utility>
 
 #include <freshet/cli/indexing.hpp>
@@ -70,6 +71,25 @@ RevivedRecord::RevivedRecord(const DeadLetter& letter, const std::string& id_fie
     id = text_of_field(source, id_field, "--id-field");
   } else if (!letter.key) {
     throw BadRecord{"the letter has no key to make an id from: give --id-field"};
+  }
+}
+
+void supersede_earlier_letters(LetterRound& round, const std::string& id_field,
+                               const std::string& routing_field) {
+  std::unordered_map<std::string, std::size_t> last_lines;
+  while (const auto line = round.next()) {
+    try {
+      const DeadLetter letter = DeadLetter::from_json(line->text);
+      const RevivedRecord record{letter, id_field};
+      std::string document = std::format("{:?}", record.id.empty() ? letter.key.hex() : record.id);
+      if (!routing_field.empty()) {
+        document += text_of_field(record.source, routing_field, "--routing-field");
+      }
+      const std::size_t earlier = std::exchange(last_lines[document], line->number);
+      if (earlier != 0) round.supersede(earlier, line->number);
+    } catch (const BadRecord&) {
+      continue;  // The run gives it its reason.
+    }
   }
 }
 

@@ -18,6 +18,10 @@ struct RevivedRecord {
   RevivedRecord(const DeadLetter& letter, const std::string& id_field);
 };
 
+/// Has only the last letter for each document sent, since a `create` would keep the first.
+void supersede_earlier_letters(LetterRound& round, const std::string& id_field,
+                               const std::string& routing_field);
+
 /// Adds the spout `name`, which emits the round's records as `FileSpout` first did, under their old
 /// keys, and tells the round what becomes of each. Any transforms and sink can follow it.
 void add_letter_spout(TopologyBuilder& builder, const std::string& name,

@@ -52,14 +52,6 @@ std::string job_name(const FileOptions& files, const Destination& destination) {
   return std::format("load-{}-{:016x}", index, Value{job}.hash());
 }
 
-FileTarget file_target(const Destination& destination, std::shared_ptr<EsTransport> client) {
-  return {.name = std::format("{} at {:n:}", destination.documents.index, destination.urls),
-          .identity = [client = std::move(client), index = destination.documents.index] {
-            const EsTarget target = identify_target(*client, index);
-            return target.kind == EsTarget::Kind::name ? index : target.uuid;
-          }};
-}
-
 }  // namespace
 
 Summary load(const LoadFlags& flags) {
@@ -72,7 +64,7 @@ Summary load(const LoadFlags& flags) {
   FileOptions files = flags.files;
   files.id_field = flags.documents.id_field;
   files.forget_when_finished = true;
-  files.target = file_target(destination, client);
+  files.target = destination.file_target(client);
   files.progress = std::make_shared<FileProgress>();
 
   TopologyBuilder builder;
@@ -83,22 +75,17 @@ Summary load(const LoadFlags& flags) {
   const fs::path state_dir = flags.state_dir.empty() ? default_state_dir() : flags.state_dir;
   const fs::path letters = state_dir / "dead-letters" / (topology.name + ".ndjson");
   const bool reads_stdin = std::ranges::contains(files.paths, fs::path{"-"});
-  Summary summary{.retry_command =
-                      std::format("freshet retry {}{}{}", shell_word(letters.string()),
-                                  flags.connection.retry_words(),
-                                  flags.documents.replaces_whole_documents() ? "" : " --overwrite"),
-                  .first_new_letter = fs::is_regular_file(letters) ? fs::file_size(letters) : 0};
-  {
-    // A bar would be drawn over what the user types.
-    ProgressDisplay display{files.progress, !reads_stdin || ::isatty(STDIN_FILENO) == 0};
-    summary.report = run(
-        topology,
-        {.state_dir = state_dir,
-         .checkpoints = bind_to_target(file_checkpoints(state_dir), client, flags.documents.index),
-         .dead_letter_file = letters,
-         .retry = destination.to_json(),
-         .on_progress = [&](const Report& report) { display.show(report); }});
-  }
+  // A bar would be drawn over what the user types.
+  Summary summary = run_with_progress(
+      topology,
+      {.state_dir = state_dir,
+       .checkpoints = bind_to_target(file_checkpoints(state_dir), client, flags.documents.index),
+       .dead_letter_file = letters,
+       .retry = destination.to_json()},
+      files.progress, !reads_stdin || ::isatty(STDIN_FILENO) == 0);
+  summary.retry_advice = Summary::advise_running(std::format(
+      "freshet retry {}{}{}", shell_word(letters.string()), flags.connection.retry_words(),
+      flags.documents.replaces_whole_documents() ? "" : " --overwrite"));
   if (summary.report.outcome == Report::Outcome::stopped) {
     summary.report.error =
         files.progress->open_ended

@@ -126,4 +126,14 @@ void ProgressDisplay::draw(std::string_view line) const {
   std::ignore = std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
+Summary run_with_progress(const Topology& topology, RunOptions options,
+                          std::shared_ptr<const FileProgress> input, bool allow_bar) {
+  const std::filesystem::path& letters = options.dead_letter_file;
+  const std::uintmax_t letters_size =
+      std::filesystem::is_regular_file(letters) ? std::filesystem::file_size(letters) : 0;
+  ProgressDisplay display{std::move(input), allow_bar};
+  options.on_progress = [&](const Report& report) { display.show(report); };
+  return {.report = run(topology, options), .first_new_letter = letters_size};
+}
+
 }  // namespace freshet::cli

@@ -10,8 +10,9 @@
 #include <string>
 #include <string_view>
 
+#include <freshet/cli/summary.hpp>
 #include <freshet/operators/file/file_options.hpp>
-#include <freshet/runtime/report.hpp>
+#include <freshet/runtime/run.hpp>
 
 namespace freshet::cli {
 
@@ -59,5 +60,9 @@ class ProgressDisplay {
   std::mutex mutex_;  // Guards `bar_` and the terminal, since any thread may log.
   std::string bar_;
 };
+
+/// Runs `topology` under a `ProgressDisplay`.
+Summary run_with_progress(const Topology& topology, RunOptions options,
+                          std::shared_ptr<const FileProgress> input, bool allow_bar = true);
 
 }  // namespace freshet::cli

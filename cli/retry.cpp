@@ -3,16 +3,18 @@
 #include <format>
 #include <memory>
 #include <optional>
-#include <unordered_map>
 #include <utility>
 
 #include <freshet/cli/letter_spout.hpp>
+#include <freshet/cli/pipeline/commands.hpp>
 #include <freshet/cli/progress.hpp>
 #include <freshet/runtime/run.hpp>
 #include <freshet/topology/log.hpp>
 
 namespace freshet::cli {
 namespace {
+
+constexpr int strays_tolerated = 10;
 
 /// Nothing for a line that was torn by a crash or spoilt by an edit.
 std::optional<DeadLetter> letter_in(const LetterRound::Line& line) {
@@ -35,7 +37,7 @@ std::optional<Destination> find_destination(LetterRound& round, const RetryFlags
   while (const auto line = round.next()) {
     const std::optional<DeadLetter> letter = letter_in(*line);
     // Soon enough that a large file of another kind does not flood the log.
-    if (!letter && ++strays == 10 && !found) break;
+    if (!letter && ++strays == strays_tolerated && !found) break;
     if (!letter) continue;
     Destination wanted = given;
     try {
@@ -76,35 +78,40 @@ EsConfig choose_cluster(ConnectionFlags connection, const Destination& destinati
   return cluster;
 }
 
-/// Only the last letter for a document is sent, since a `create` would keep the first.
-void supersede_earlier_letters(LetterRound& round, const DocumentFlags& documents) {
-  std::unordered_map<std::string, std::size_t> last_lines;
-  while (const auto line = round.next()) {
+/// By the first letter among the first lines. Leaves the round at its start.
+bool holds_pipeline_letters(LetterRound& round) {
+  std::optional<bool> found;
+  for (int seen = 0; const auto line = round.next(); ++seen) {
+    if (found || seen >= strays_tolerated) continue;
     try {
-      const DeadLetter letter = DeadLetter::from_json(line->text);
-      const RevivedRecord record{letter, documents.id_field};
-      std::string document = std::format("{:?}", record.id.empty() ? letter.key.hex() : record.id);
-      if (!documents.routing_field.empty()) {
-        document += text_of_field(record.source, documents.routing_field, "--routing-field");
-      }
-      const std::size_t earlier = std::exchange(last_lines[document], line->number);
-      if (earlier != 0) round.supersede(earlier, line->number);
+      found = is_of_pipeline(DeadLetter::from_json(line->text).retry);
     } catch (const BadRecord&) {
-      continue;  // The run gives it its reason.
+      continue;  // It gets its warning later.
     }
   }
+  return found.value_or(false);
 }
 
-RecordMapper choose_mapper(const DocumentFlags& documents, bool overwrite) {
-  EsMapping mapping = documents.mapping();
+/// Nothing if the file is blank.
+std::optional<Topology> load_topology(const std::shared_ptr<LetterRound>& round,
+                                      const RetryFlags& flags,
+                                      std::shared_ptr<FileProgress> progress) {
+  const std::optional<Destination> destination = find_destination(*round, flags);
+  if (!destination) return std::nullopt;
+  const DocumentFlags& documents = destination->documents;
+  const RecordMapper mapper{documents.retry_mapping(flags.overwrite), documents.routing_field};
+  const EsConfig cluster = choose_cluster(flags.connection, *destination);
   if (documents.replaces_whole_documents()) {
-    mapping.action = overwrite ? EsAction::index : EsAction::create;
-  } else if (!overwrite) {
-    throw ConfigError{
-        "these letters are updates, deletes or versioned writes, which change documents that "
-        "exist: add --overwrite to allow that"};
+    supersede_earlier_letters(*round, documents.id_field, documents.routing_field);
   }
-  return {std::move(mapping), documents.routing_field};
+
+  EsIndexOptions indexing = flags.indexing;
+  indexing.reject_existing = true;
+  TopologyBuilder builder;
+  add_letter_spout(builder, "retry", round, documents.id_field, std::move(progress));
+  builder.bolt<EsIndexBolt>("index", cluster, mapper, indexing).from("retry");
+  log::info("sending the letters to {} at {}", documents.index, cluster.display());
+  return builder.build("retry");
 }
 
 void count_superseded(Report& report, LetterRound::Superseded superseded) {
@@ -117,37 +124,29 @@ void count_superseded(Report& report, LetterRound::Superseded superseded) {
 
 }  // namespace
 
-Summary retry(const RetryFlags& flags) {
+Summary retry(const RetryFlags& flags, const Registry& registry) {
   if (flags.file.empty()) throw ConfigError{"no file is named: give the one with the dead letters"};
   const auto round = std::make_shared<LetterRound>(flags.file);
-  const std::optional<Destination> destination = find_destination(*round, flags);
-  if (!destination) {
+  const bool of_pipeline = !flags.through.empty() || holds_pipeline_letters(*round);
+  if (of_pipeline && !flags.first_load_flag.empty()) {
+    throw ConfigError{std::format(
+        "the pipeline says where its letters go: drop {}, and edit its file or give --through FILE",
+        flags.first_load_flag)};
+  }
+  const auto progress = std::make_shared<FileProgress>();
+  const std::optional<Topology> topology =
+      of_pipeline ? retry_topology(round, flags.through, flags.overwrite, progress, registry)
+                  : load_topology(round, flags, progress);
+  if (!topology) {
     round->commit();
     return {.report = {.outcome = Report::Outcome::finished}};
   }
-  const DocumentFlags& documents = destination->documents;
-  const RecordMapper mapper = choose_mapper(documents, flags.overwrite);
-  const EsConfig cluster = choose_cluster(flags.connection, *destination);
-  if (documents.replaces_whole_documents()) supersede_earlier_letters(*round, documents);
 
-  EsIndexOptions indexing = flags.indexing;
-  indexing.reject_existing = true;
-  const auto progress = std::make_shared<FileProgress>();
-  TopologyBuilder builder;
-  add_letter_spout(builder, "retry", round, documents.id_field, progress);
-  builder.bolt<EsIndexBolt>("index", cluster, mapper, indexing).from("retry");
-  const Topology topology = builder.build("retry");
-
-  log::info("sending the letters to {} at {}", documents.index, cluster.display());
-  Summary summary{.retry_command = flags.overwrite
-                                       ? "this command again"
-                                       : "this command again; --overwrite replaces what exists"};
+  Summary summary = run_with_progress(*topology, {.state_dir = flags.state_dir}, progress);
+  summary.retry_advice = Summary::advise_running(
+      flags.overwrite ? "this command again"
+                      : "this command again; --overwrite replaces what exists");
   Report& report = summary.report;
-  {
-    ProgressDisplay display{progress};
-    report = run(topology, {.state_dir = flags.state_dir,
-                            .on_progress = [&](const Report& now) { display.show(now); }});
-  }
   count_superseded(report, round->commit());
   if (report.total("dead_letters") > 0) report.dead_letter_file = flags.file;
   if (report.outcome == Report::Outcome::stopped) {

@@ -4,6 +4,7 @@
 
 #include <freshet/cli/connection.hpp>
 #include <freshet/cli/indexing.hpp>
+#include <freshet/cli/pipeline/registry.hpp>
 #include <freshet/cli/summary.hpp>
 #include <freshet/operators/elasticsearch/es_index_bolt.hpp>
 
@@ -12,15 +13,19 @@ namespace freshet::cli {
 struct RetryFlags {
   std::filesystem::path file;
   bool overwrite = false;
-  /// These two override what the letters say.
+  /// The pipeline to send them through, in place of any that they name.
+  std::filesystem::path through;
+  /// These two override what a load's letters say.
   DocumentFlags documents;
   ConnectionFlags connection;
   EsIndexOptions indexing;
+  /// The first flag that set any of the three above.
+  std::string first_load_flag;
   std::filesystem::path state_dir;
 };
 
 /// `freshet retry`: sends a file's dead letters again, and leaves in it those that are still dead.
 /// Throws `ConfigError` for bad usage.
-Summary retry(const RetryFlags& flags);
+Summary retry(const RetryFlags& flags, const Registry& registry);
 
 }  // namespace freshet::cli

@@ -1,6 +1,7 @@
 #include <freshet/cli/summary.hpp>
 
 #include <filesystem>
+#include <format>
 #include <fstream>
 
 #include <freshet/topology/dead_letter.hpp>
@@ -31,7 +32,12 @@ void log_first_reasons(const std::filesystem::path& path, std::uintmax_t start) 
 
 }  // namespace
 
+std::string Summary::advise_running(std::string_view command) {
+  return std::format(R"(repair the cause or each letter's "original", then run {})", command);
+}
+
 void Summary::log() const {
+  if (!moved_records) return;
   // The file is named below, beside the reasons that it holds.
   Report totals = report;
   totals.dead_letter_file.clear();
@@ -39,11 +45,11 @@ void Summary::log() const {
   if (report.dead_letter_file.empty()) return;
   log::warn("the dead letters are in {}, and begin:", report.dead_letter_file.string());
   log_first_reasons(report.dead_letter_file, first_new_letter);
-  log::info(R"(repair the cause or each letter's "original", then run {})", retry_command);
+  log::info("{}", retry_advice);
 }
 
 int Summary::exit_status() const {
-  return report.outcome == Report::Outcome::stopped ? 1 : report.exit_status();
+  return has_end && report.outcome == Report::Outcome::stopped ? 1 : report.exit_status();
 }
 
 }  // namespace freshet::cli

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include <freshet/runtime/report.hpp>
 
@@ -10,14 +11,21 @@ namespace freshet::cli {
 /// What the command says when it ends.
 struct Summary {
   Report report;
-  /// What to run once the dead letters are repaired.
-  std::string retry_command;
+  /// What to do about dead letters.
+  std::string retry_advice;
   /// The size that the dead-letter file had before the run.
   std::uintmax_t first_new_letter = 0;
+  /// False for a job that runs until it is stopped.
+  bool has_end = true;
+  /// False for a command that only looks, and so has no totals to log.
+  bool moved_records = true;
 
-  /// The report, then the first dead letters' reasons and the command that retries them.
+  /// A `retry_advice`.
+  static std::string advise_running(std::string_view command);
+
+  /// The report, then the first dead letters' reasons and what to do about them.
   void log() const;
-  /// As the report's, except that a job that was stopped has failed: it had an end to reach.
+  /// As the report's, except that a job that was stopped before its end has failed.
   [[nodiscard]] int exit_status() const;
 };
 

@@ -1,0 +1,155 @@
+#include <freshet/cli/pipeline/assembly.hpp>
+
+#include <algorithm>
+#include <utility>
+
+#include <freshet/cli/letter_spout.hpp>
+#include <freshet/topology/topology_builder.hpp>
+
+namespace freshet::cli {
+namespace {
+
+bool any_transform(const Pipeline& pipeline, const std::function<bool(const Effects&)>& holds) {
+  return std::ranges::any_of(pipeline.transforms,
+                             [&](const auto& entry) { return holds(entry.step->effects()); });
+}
+
+bool may_change(const Pipeline& pipeline, std::string_view field) {
+  return any_transform(pipeline, [&](const Effects& effects) { return effects.may_change(field); });
+}
+
+class Assembly final : public Flow {
+ public:
+  Assembly(const Pipeline& pipeline, const AssemblyOptions& options)
+      : pipeline_{pipeline},
+        options_{options},
+        needs_{pipeline.sink.step->needs()},
+        parallelism_{options.letters ? 1 : pipeline.parallelism},
+        last_{pipeline.source.component} {
+    const std::string picked = source_id_field(pipeline);
+    const std::string& wanted = needs_.id_field;
+    settings_ = {.cluster = pipeline.cluster,
+                 .checkpoint_index = pipeline.checkpoint_index,
+                 .id_field = wanted.empty() ? picked : wanted,
+                 .ids_picked = wanted.empty() ? !picked.empty()
+                                              : wanted == picked && !may_change(pipeline, wanted),
+                 .retrying = options.letters != nullptr,
+                 .overwrite = options.overwrite};
+  }
+
+  [[nodiscard]] const Settings& settings() const override { return settings_; }
+
+  void add_bolt(std::function<std::unique_ptr<Bolt>()> make) override {
+    if (options_.letters) {
+      add_letter_spout(builder_, last_, options_.letters, source_id_field(pipeline_),
+                       options_.source.progress);
+    } else {
+      builder_.add_spout(last_, spout_maker());
+    }
+    add_transforms();
+    chain(pipeline_.sink.component, std::move(make));
+  }
+
+  [[nodiscard]] Stream stream(StreamOptions options) override {
+    options.parallelism = parallelism_;
+    const Stream start = Stream::from(builder_, last_, std::move(options), spout_maker());
+    add_transforms();
+    return start.at(last_);
+  }
+
+  void keep_last_letters(const std::string& routing_field) override {
+    const auto blurs = [&](const Effects& effects) {
+      return effects.changes_count || (!routing_field.empty() && effects.may_change(routing_field));
+    };
+    if (!options_.letters || !settings_.ids_picked || any_transform(pipeline_, blurs)) return;
+    supersede_earlier_letters(*options_.letters, settings_.id_field, routing_field);
+  }
+
+  Topology build() {
+    Topology topology;
+    pipeline_.at(pipeline_.sink, [&] {
+      pipeline_.sink.step->attach(*this);
+      topology = builder_.build(pipeline_.name);
+    });
+    for (Topology::Component& component : topology.components) {
+      component.worker = worker_of(component.name);
+    }
+    return topology;
+  }
+
+ private:
+  [[nodiscard]] std::function<std::unique_ptr<Spout>()> spout_maker() const {
+    return [source = pipeline_.source.step, context = options_.source] {
+      return source->make_spout(context);
+    };
+  }
+
+  void add_transforms() {
+    for (const auto& transform : pipeline_.transforms) {
+      chain(transform.component, [step = transform.step, cluster = pipeline_.cluster] {
+        return step->make_bolt(cluster);
+      });
+    }
+  }
+
+  /// Records with one id take one way through the tasks. Where order matters and the id is not
+  /// known that early, there is only one way.
+  void chain(const std::string& name, std::function<std::unique_ptr<Bolt>()> make) {
+    Grouping grouping = make()->declare().grouping;
+    std::size_t tasks = parallelism_;
+    if (grouping.kind == Grouping::Kind::forward && needs_.order) {
+      if (!settings_.ids_picked) {
+        tasks = 1;
+      } else if (last_ == pipeline_.source.component) {
+        grouping = {.kind = Grouping::Kind::fields, .fields = {"id"}};
+      }
+    }
+    builder_.add_bolt(name, std::move(make))
+        .parallelism(tasks)
+        .from(std::exchange(last_, name), std::move(grouping));
+  }
+
+  /// A sink may have made several components.
+  [[nodiscard]] std::optional<std::size_t> worker_of(const std::string& component) const {
+    if (component == pipeline_.source.component) return pipeline_.source.worker;
+    const auto transform =
+        std::ranges::find(pipeline_.transforms, component, &Pipeline::Entry<Transform>::component);
+    return transform == pipeline_.transforms.end() ? pipeline_.sink.worker : transform->worker;
+  }
+
+  const Pipeline& pipeline_;
+  const AssemblyOptions& options_;
+  SinkNeeds needs_;
+  std::size_t parallelism_;
+  Settings settings_;
+  TopologyBuilder builder_;
+  std::string last_;  // the component that the next one reads from
+};
+
+/// Builds each transform behind a stand-in, so that a mistake in it is shown at its own line.
+void try_transforms(const Pipeline& pipeline) {
+  for (const auto& transform : pipeline.transforms) {
+    TopologyBuilder builder;
+    builder.spout("source", record_fields(), [](SpoutEmitter&) { return Next::finished; });
+    builder
+        .add_bolt(transform.component, [&] { return transform.step->make_bolt(pipeline.cluster); })
+        .from("source");
+    pipeline.at(transform, [&] { std::ignore = builder.build(pipeline.name); });
+  }
+}
+
+}  // namespace
+
+std::string source_id_field(const Pipeline& pipeline) {
+  const Source& source = *pipeline.source.step;
+  const std::string wanted = pipeline.sink.step->needs().id_field;
+  const bool takes_it = !wanted.empty() && source.picks_ids() && !may_change(pipeline, wanted);
+  return takes_it ? wanted : source.id_field();
+}
+
+Topology assemble(const Pipeline& pipeline, const AssemblyOptions& options) {
+  try_transforms(pipeline);
+  return Assembly{pipeline, options}.build();
+}
+
+}  // namespace freshet::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+
+#include <freshet/cli/letter_round.hpp>
+#include <freshet/cli/pipeline/pipeline.hpp>
+#include <freshet/topology/topology.hpp>
+
+namespace freshet::cli {
+
+/// The field that the source takes ids from: the sink's, if no transform can change it.
+std::string source_id_field(const Pipeline& pipeline);
+
+struct AssemblyOptions {
+  SourceContext source;
+  /// If set, these letters take the place of the source.
+  std::shared_ptr<LetterRound> letters;
+  bool overwrite = false;
+};
+
+/// Throws `ConfigError`, with file and line, for steps that cannot work together.
+Topology assemble(const Pipeline& pipeline, const AssemblyOptions& options);
+
+}  // namespace freshet::cli

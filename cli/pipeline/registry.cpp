@@ -1,0 +1,15 @@
+#include <freshet/cli/pipeline/registry.hpp>
+
+#include <freshet/cli/pipeline/types/types.hpp>
+
+namespace freshet::cli {
+
+Registry Registry::standard() {
+  Registry registry;
+  add_file_source(registry);
+  add_query_transforms(registry);
+  add_elasticsearch_sinks(registry);
+  return registry;
+}
+
+}  // namespace freshet::cli

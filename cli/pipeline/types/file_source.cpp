@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <filesystem>
+#include <span>
+#include <utility>
+
+#include <freshet/cli/common_options.hpp>
+#include <freshet/cli/pipeline/types/types.hpp>
+#include <freshet/operators/file/file_spout.hpp>
+#include <freshet/operators/file/id_probe.hpp>
+#include <freshet/operators/file/resume/file_group.hpp>
+
+namespace freshet::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A pipe ends when its writer does, so there is nothing to follow.
+bool is_stream(const fs::path& path) {
+  std::error_code unreachable;
+  return path == "-" || fs::is_other(path, unreachable);
+}
+
+/// Escapes the leading parts that exist as they are spelled, such as the pipeline's own folder.
+std::string as_pattern(const fs::path& path) {
+  fs::path literal;
+  fs::path pattern;
+  for (const fs::path& part : path) {
+    std::error_code unreachable;
+    const bool exists = fs::exists(literal /= part, unreachable);
+    std::string escaped;
+    for (const char letter : part.native()) {
+      if (exists && std::string_view{R"(*?[\)"}.contains(letter)) escaped += '\\';
+      escaped += letter;
+    }
+    pattern /= escaped;
+  }
+  return pattern;
+}
+
+bool is_pattern(const fs::path& path) {
+  fs::path literal;
+  return std::ranges::any_of(path, [&](const fs::path& part) {
+    std::error_code unreachable;
+    return !fs::exists(literal /= part, unreachable) &&
+           part.native().find_first_of("*?[") != std::string::npos;
+  });
+}
+
+class FileSource final : public Source {
+ public:
+  void declare(Options& add) override {
+    add.path("path", files_.paths, "The files to read, in order; - is standard input").required();
+    add.text("id_field", "FIELD", files_.id_field, "The name or dotted path of each record's id");
+    add.duration("poll_period", files_.poll_period, "Between looks at a followed file [250ms]");
+    declare_input(add, files_);
+  }
+
+  void validate() const override {
+    // The error for a missing file would show the URL, and with it any password.
+    if (std::ranges::any_of(files_.paths,
+                            [](const auto& path) { return path.native().contains("://"); })) {
+      throw ConfigError{"path takes files, not URLs: pipe a download into the path -"};
+    }
+    const FileSpout refuses_bad_options{files_};
+  }
+
+  [[nodiscard]] std::string id_field() const override { return files_.id_field; }
+  [[nodiscard]] bool picks_ids() const override { return true; }
+
+  [[nodiscard]] std::unique_ptr<Spout> make_spout(const SourceContext& context) const override {
+    return std::make_unique<FileSpout>(options_for(context));
+  }
+
+  /// Reads the start of each file, which shows a wrong format, column or id field.
+  void check(const SourceContext& context) const override {
+    const FileOptions options = options_for(context);
+    file::IdProbe probe{options.id_field};
+    for (const file::InputFile& input : file::find_inputs(options.paths)) {
+      if (input.is_stream()) continue;
+      if (auto block = file::FileGroup{std::span{&input, 1}, options, {}}.read()) {
+        probe.pass(std::move(block), false);
+      }
+    }
+    probe.decide();
+  }
+
+ private:
+  [[nodiscard]] FileOptions options_for(const SourceContext& context) const {
+    FileOptions options = files_;
+    if (!context.id_field.empty()) options.id_field = context.id_field;
+    options.follow = !context.once && !std::ranges::all_of(options.paths, is_stream);
+    if (std::ranges::any_of(options.paths, is_pattern)) {
+      for (const fs::path& path : std::exchange(options.paths, {})) {
+        options.patterns.push_back(as_pattern(path));
+      }
+    }
+    options.target = context.target;
+    options.progress = context.progress;
+    return options;
+  }
+
+  FileOptions files_;
+};
+
+}  // namespace
+
+void add_file_source(Registry& registry) { registry.add<FileSource>("file"); }
+
+}  // namespace freshet::cli
