@@ -165,6 +165,7 @@ void Roster::admit(const Sighting& file) {
   const std::string family = family_of(first_path);
   if (!noted && may_be_unfinished_copy(file, family)) return;
   std::optional<Trail> trail = inherit(file, family);
+  if (!trail) refuse_replacement(file);
   if (!trail) trail = noted;
   if (!trail) {
     const RecordKey by_name = digest_of(file.path.filename().native());
@@ -233,6 +234,22 @@ void Roster::refuse_edit(const Sighting& file, const Trail& trail) const {
     return;
   }
   throw edited_file_error(file.path.string(), trail.mark.records, options_.target.name);
+}
+
+/// A file that has taken the place of one that is nowhere to be found may be that one, edited at
+/// its start. A run that ends can afford to ask.
+void Roster::refuse_replacement(const Sighting& file) {
+  const bool would_double =
+      forbids_repeats_ || (options_.id_field.empty() && !options_.target.name.empty());
+  if (options_.follow || options_.append || !would_double) return;
+  const auto had_its_name = [&](const Trail& trail) { return trail.first_path == file.path; };
+  if (std::ranges::any_of(cursors_, had_its_name, &Cursor::trail)) return;
+  const auto last = std::ranges::find_last_if(departed_, had_its_name);
+  if (last.empty() || last.front().mark.records == 0 || find_renamed(last.front())) return;
+  throw ConfigError{std::format(
+      "{} has changed or been replaced since {} records were read from it, and any that it repeats "
+      "would be doubled: restore it or, if all of its records are new, add --append",
+      file.path.string(), last.front().mark.records)};
 }
 
 Cursor Roster::cursor_at(const Trail& trail, const Sighting& file) const {

@@ -49,6 +49,7 @@ class Roster {
   std::optional<Trail> inherit(const Sighting& file, const std::string& family);
   bool may_be_unfinished_copy(const Sighting& file, const std::string& family);
   void refuse_edit(const Sighting& file, const Trail& trail) const;
+  void refuse_replacement(const Sighting& file);
   [[nodiscard]] Cursor cursor_at(const Trail& trail, const Sighting& file) const;
   [[nodiscard]] bool owns(const std::filesystem::path& first_path) const;
 
