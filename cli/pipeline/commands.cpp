@@ -127,7 +127,6 @@ Summary run_pipeline(const RunFlags& flags, const Registry& registry) {
     const auto client = std::make_shared<EsClient>(pipeline.cluster);
     options.checkpoints = bind_to_target(options.checkpoints, client, index);
     source.target = destination.file_target(client);
-    source.target.binds_checkpoints = true;
   });
 
   const Topology topology = assemble(pipeline, {.source = source});

@@ -46,6 +46,9 @@ class TreeBuilder final : public YAML::EventHandler {
   [[noreturn]] void fail_syntax(std::size_t line, std::string_view symptom) const {
     check_indentation(line);
     const std::string_view text = text_of(line);
+    if (text.contains("\u00A0") || (line > 1 && text_of(line - 1).contains("\u00A0"))) {
+      fail(line, "this line or the one above has a no-break space: retype it as a plain one");
+    }
     for (auto at = text.find("${"); at != std::string_view::npos; at = text.find("${", at + 2)) {
       const std::string_view before = text.substr(0, at);
       if (before.find_first_of("[{") != std::string_view::npos &&
@@ -219,6 +222,10 @@ const YamlNode::Member* YamlNode::find(std::string_view key) const {
 }
 
 YamlNode::Pointer parse_yaml(const std::string& text, std::string_view name) {
+  if (text.contains('\r') && !text.contains('\n')) {
+    throw ConfigError{
+        std::format("{}:1: its lines end in CR alone: save it with LF or CRLF", name)};
+  }
   TreeBuilder builder{text, name};
   std::istringstream stream{text};
   try {

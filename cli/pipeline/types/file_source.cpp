@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 #include <span>
 #include <utility>
 
 #include <freshet/cli/common_options.hpp>
 #include <freshet/cli/pipeline/types/types.hpp>
 #include <freshet/operators/file/file_spout.hpp>
+#include <freshet/operators/file/follow/sighting.hpp>
 #include <freshet/operators/file/id_probe.hpp>
 #include <freshet/operators/file/resume/file_group.hpp>
 
@@ -14,7 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A pipe ends when its writer does, so there is nothing to follow.
 bool is_stream(const fs::path& path) {
   std::error_code unreachable;
   return path == "-" || fs::is_other(path, unreachable);
@@ -26,24 +27,20 @@ std::string as_pattern(const fs::path& path) {
   fs::path pattern;
   for (const fs::path& part : path) {
     std::error_code unreachable;
-    const bool exists = fs::exists(literal /= part, unreachable);
-    std::string escaped;
-    for (const char letter : part.native()) {
-      if (exists && std::string_view{R"(*?[\)"}.contains(letter)) escaped += '\\';
-      escaped += letter;
-    }
-    pattern /= escaped;
+    pattern /= fs::exists(literal /= part, unreachable) ? file::pattern_for(part) : part.native();
   }
   return pattern;
 }
 
-bool is_pattern(const fs::path& path) {
-  fs::path literal;
-  return std::ranges::any_of(path, [&](const fs::path& part) {
-    std::error_code unreachable;
-    return !fs::exists(literal /= part, unreachable) &&
-           part.native().find_first_of("*?[") != std::string::npos;
-  });
+/// What `paths` match. One that matches nothing stays, to get its error.
+std::vector<fs::path> expand(const std::vector<fs::path>& paths) {
+  std::vector<fs::path> files;
+  for (const fs::path& path : paths) {
+    const std::vector<file::Sighting> found = file::files_matching(as_pattern(path));
+    if (found.empty()) files.push_back(path);
+    files.append_range(found | std::views::transform(&file::Sighting::path));
+  }
+  return files;
 }
 
 class FileSource final : public Source {
@@ -75,7 +72,7 @@ class FileSource final : public Source {
   void check(const SourceContext& context) const override {
     const FileOptions options = options_for(context);
     file::IdProbe probe{options.id_field};
-    for (const file::InputFile& input : file::find_inputs(options.paths)) {
+    for (const file::InputFile& input : file::find_inputs(expand(files_.paths))) {
       if (input.is_stream()) continue;
       if (auto block = file::FileGroup{std::span{&input, 1}, options, {}}.read()) {
         probe.pass(std::move(block), false);
@@ -88,8 +85,9 @@ class FileSource final : public Source {
   [[nodiscard]] FileOptions options_for(const SourceContext& context) const {
     FileOptions options = files_;
     if (!context.id_field.empty()) options.id_field = context.id_field;
-    options.follow = !context.once && !std::ranges::all_of(options.paths, is_stream);
-    if (std::ranges::any_of(options.paths, is_pattern)) {
+    options.follow = !context.once;
+    // Also plain names, so that runs with and without --once share their checkpoint.
+    if (std::ranges::none_of(options.paths, is_stream)) {
       for (const fs::path& path : std::exchange(options.paths, {})) {
         options.patterns.push_back(as_pattern(path));
       }
