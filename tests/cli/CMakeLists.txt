@@ -4,3 +4,5 @@ freshet_test(cli
 target_compile_definitions(cli_test PRIVATE "FRESHET_COMMAND=\"$<TARGET_FILE:freshet>\"")
 add_dependencies(cli_test freshet)
 freshet_expose(cli_test PRIVATE tests/cli)
+
+add_subdirectory(pipeline)
