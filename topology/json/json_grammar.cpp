@@ -1,5 +1,7 @@
 #include <freshet/topology/json/json_grammar.hpp>
 
+#include <array>
+
 #include <freshet/topology/json/json_text.hpp>
 
 namespace freshet {
@@ -26,8 +28,18 @@ bool is_json_number(std::string_view text) {
   return at == text.size();
 }
 
-// Flattened, since calls between these small steps would cost more than the steps do.
+// Flattened and run on a local copy, so that the state of these small steps stays in registers.
 [[gnu::flatten]] bool JsonGrammar::accepts() {
+  std::array<char8_t, max_json_depth + 2> closers;
+  JsonGrammar local = *this;
+  local.closers_ = closers.data();
+  const bool accepted = local.walk();
+  local.closers_ = nullptr;
+  *this = local;
+  return accepted;
+}
+
+bool JsonGrammar::walk() {
   while (take_value_start()) {
     take_closers();
     if (depth_ == 0) return next_ == tokens_.size() || refuse("the end of the document");

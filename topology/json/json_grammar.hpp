@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -32,6 +31,7 @@ class JsonGrammar {
  private:
   [[nodiscard]] char peek() const { return next_ < tokens_.size() ? text_[tokens_[next_]] : '\0'; }
   [[nodiscard]] char closer() const { return static_cast<char>(closers_[depth_]); }
+  bool walk();
   bool take(char token);
   bool refuse(std::string_view expected);
   std::string_view take_token();
@@ -44,8 +44,7 @@ class JsonGrammar {
   std::span<const std::uint32_t> tokens_;
   std::size_t next_ = 0;
   std::size_t depth_ = 0;
-  // By depth; unset past `depth_`. A store to a `char` could alias every other member.
-  std::array<char8_t, max_json_depth + 2> closers_;
+  char8_t* closers_ = nullptr;  // by depth
   std::string_view wanted_;
   std::size_t member_start_ = 0;
   std::string_view member_;

@@ -22,91 +22,103 @@ struct DocumentKey {
   }
 };
 
-/// A hash table with linear probing, which allocates only to grow. Adding and erasing move entries.
+/// A hash table with linear probing, which allocates only to grow. Adding moves entries.
 ///
-/// The slots outgrow the processor's cache, so a byte of each key is kept apart: a new key is
-/// known to be new without waiting for any slot.
+/// Only the small buckets are reached at random. Entries lie in about the order in which they come
+/// and go, so a table of all the writes in flight is not slowed by outgrowing the cache.
 template <class Entry>
 class DocumentTable {
  public:
-  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::size_t size() const { return slots_.size() - unused_.size(); }
 
-  void prefetch(const DocumentKey& key) const { __builtin_prefetch(&slots_[home(key)], 1); }
+  void prefetch(const DocumentKey& key) const {
+    __builtin_prefetch(&buckets_[hash_of(key) & mask_], 1);
+  }
 
   Entry* find(const DocumentKey& key) {
-    const std::size_t at = probe(key);
-    return used(at) ? &slots_[at].entry : nullptr;
+    const Bucket bucket = buckets_[probe(key)];
+    return bucket.used() ? &slots_[bucket.slot].entry : nullptr;
   }
 
   /// Adds an entry if there is none.
   Entry& operator[](const DocumentKey& key) {
-    if (size_ * 2 >= mask_) keep_if([](const Entry&) { return true; });
-    const std::size_t at = probe(key);
-    if (!used(at)) {
-      fill(at, {.key = key, .entry = {}});
-      ++size_;
+    if (size() * 2 >= mask_) keep_if([](const Entry&) { return true; });
+    Bucket& bucket = buckets_[probe(key)];
+    if (bucket.used()) return slots_[bucket.slot].entry;
+    if (unused_.empty()) {
+      unused_.push_back(static_cast<std::uint32_t>(slots_.size()));
+      slots_.emplace_back();
     }
-    return slots_[at].entry;
+    const std::uint32_t slot = unused_.back();
+    unused_.pop_back();
+    bucket = {.hash = hash_of(key), .slot = slot};
+    return (slots_[slot] = {.key = key, .entry = {}}).entry;
   }
 
   /// `key` must be there.
   void erase(const DocumentKey& key) {
     std::size_t hole = probe(key);
-    for (std::size_t at = (hole + 1) & mask_; used(at); at = (at + 1) & mask_) {
-      if (((at - home(slots_[at].key)) & mask_) < ((at - hole) & mask_)) continue;
-      fill(hole, std::move(slots_[at]));
+    unused_.push_back(buckets_[hole].slot);
+    for (std::size_t at = (hole + 1) & mask_; buckets_[at].used(); at = (at + 1) & mask_) {
+      if (((at - buckets_[at].hash) & mask_) < ((at - hole) & mask_)) continue;
+      buckets_[hole] = buckets_[at];
       hole = at;
     }
-    tags_[hole] = Tag::unused;
-    --size_;
+    buckets_[hole] = {};
   }
 
   /// Drops the other entries, and leaves room for as many again as it keeps.
   template <class Predicate>
   void keep_if(Predicate wanted) {
-    std::vector<Slot> kept;
-    for (std::size_t at = 0; at < slots_.size(); ++at) {
-      if (used(at) && wanted(slots_[at].entry)) kept.push_back(std::move(slots_[at]));
-    }
-    size_ = kept.size();
-    slots_ = std::vector<Slot>(std::max(std::bit_ceil(size_ * 4), fewest_slots));
-    mask_ = slots_.size() - 1;
-    tags_.assign(slots_.size(), Tag::unused);
-    for (Slot& slot : kept) {
-      const std::size_t at = probe(slot.key);
-      fill(at, std::move(slot));
+    std::vector<Bucket> kept = std::move(buckets_);
+    std::erase_if(kept, [&](const Bucket& bucket) {
+      if (!bucket.used()) return true;
+      if (wanted(slots_[bucket.slot].entry)) return false;
+      unused_.push_back(bucket.slot);
+      return true;
+    });
+    buckets_ = std::vector<Bucket>(std::max(std::bit_ceil(kept.size() * 4), fewest_buckets));
+    mask_ = buckets_.size() - 1;
+    for (const Bucket bucket : kept) {
+      std::size_t at = bucket.hash & mask_;
+      while (buckets_[at].used()) at = (at + 1) & mask_;
+      buckets_[at] = bucket;
     }
   }
 
  private:
+  struct Bucket {
+    std::uint32_t hash = 0;
+    std::uint32_t slot = UINT32_MAX;
+
+    [[nodiscard]] bool used() const { return slot != UINT32_MAX; }
+  };
+
   struct Slot {
     DocumentKey key;
     Entry entry;
   };
-  enum class Tag : std::uint8_t { unused };
 
-  static constexpr std::size_t fewest_slots = 16;
+  static constexpr std::size_t fewest_buckets = 16;
 
-  [[nodiscard]] std::size_t home(const DocumentKey& key) const { return key.high & mask_; }
-
-  static Tag tag_of(const DocumentKey& key) { return static_cast<Tag>(key.low | 1U); }
-  [[nodiscard]] bool used(std::size_t at) const { return tags_[at] != Tag::unused; }
-  void fill(std::size_t at, Slot slot) {
-    tags_[at] = tag_of(slot.key);
-    slots_[at] = std::move(slot);
+  static std::uint32_t hash_of(const DocumentKey& key) {
+    return static_cast<std::uint32_t>(key.high);
   }
 
-  /// The slot that has `key`, or else the free one where it belongs.
+  /// The bucket that has `key`, or else the free one where it belongs.
   [[nodiscard]] std::size_t probe(const DocumentKey& key) const {
-    std::size_t at = home(key);
-    while (used(at) && (tags_[at] != tag_of(key) || slots_[at].key != key)) at = (at + 1) & mask_;
+    std::size_t at = hash_of(key) & mask_;
+    while (buckets_[at].used() &&
+           (buckets_[at].hash != hash_of(key) || slots_[buckets_[at].slot].key != key)) {
+      at = (at + 1) & mask_;
+    }
     return at;
   }
 
-  std::vector<Slot> slots_{fewest_slots};
-  std::vector<Tag> tags_ = std::vector<Tag>(fewest_slots);
-  std::size_t mask_ = fewest_slots - 1;
-  std::size_t size_ = 0;
+  std::vector<Bucket> buckets_ = std::vector<Bucket>(fewest_buckets);
+  std::size_t mask_ = fewest_buckets - 1;
+  std::vector<Slot> slots_;
+  std::vector<std::uint32_t> unused_;
 };
 
 }  // namespace freshet::elasticsearch
