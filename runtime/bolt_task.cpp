@@ -8,6 +8,9 @@
 namespace freshet::runtime {
 namespace {
 constexpr std::string_view dropped_reason = "a receipt was destroyed without an ack";
+/// A receipt takes one place among its input's emits, and its own later emits go below that place,
+/// so no two get one ordinal. Its count holds the place above these bits.
+constexpr unsigned count_bits = 32;
 }  // namespace
 
 BoltTask::BoltTask(Executor& executor, TaskId id)
@@ -63,10 +66,11 @@ bool BoltTask::is_for_input(const Receipt& receipt) const {
 
 Origin BoltTask::next_origin(Receipt& anchor) {
   if (!anchor) throw_settled_anchor(component_.name);
-  std::uint64_t& emitted = emitted_for(anchor);
-  if (is_for_input(anchor)) emitted = emitted_for_input_++;
+  if (is_for_input(anchor)) return next_origin();
+  const std::uint64_t emitted = emitted_for(anchor)++;
   Origin origin = anchor.origin();
-  origin.ordinal = origin.ordinal.child(emitted++);
+  origin.ordinal =
+      origin.ordinal.child(emitted >> count_bits).child(emitted & ((1ULL << count_bits) - 1));
   return origin;
 }
 
@@ -118,7 +122,7 @@ Receipt BoltTask::hold() {
   ++claim_->holds;
   ++held_;
   if (claim_->links.empty()) ++held_untracked_;
-  return issue(claim_, input_->origin(), emitted_for_input_);
+  return issue(claim_, input_->origin(), emitted_for_input_++ << count_bits);
 }
 
 void BoltTask::reject_withheld(const Receipt& signal, std::uint64_t sequence,

@@ -67,6 +67,7 @@ void SpoutTask::settle() {
   // Nothing is announced that a coming rewind takes back.
   if (ledger_.processed() > told_processed_ && !ledger_.rewind_due()) {
     told_processed_ = ledger_.processed();
+    store_letters(told_processed_, true);  // a signal is never replayed, so its letter cannot wait
     guard([&] { spout_->processed(told_processed_); });
     if (withholding_changed_) called_back();
   }
@@ -82,29 +83,26 @@ void SpoutTask::on_failure(const wire::Note& note) {
     return on_rejection(note.tree(), sequence, note.component(), note.reason());
   }
 
-  if (component_.replay == Replay::by_spout) {
-    const Record* const id = ids_.find(sequence);
-    ledger_.abandon(note.tree());
-    if (id == nullptr || id->sequence != sequence) {
-      // The spout cannot be told which record it is, so this is the only way not to lose it.
-      ledger_.rejections().insert_or_assign(
-          sequence,
-          SourceLedger::Rejection{.component = note.component(), .reason = note.reason()});
-      return;
-    }
-    ledger_.rejections().erase(sequence);
-    guard([&] { spout_->fail(id->value(0)); });
-    handed_back_.insert(sequence);
-    finished_ = false;
-    return called_back();
-  }
-
   if (!ledger_.rewind_due()) {
     last_failure_ =
         std::format(R"(record {} failed in "{}" ({}))", sequence + 1,
                     executor_.plan().topology().components[note.component()].name, note.reason());
   }
+  // Without a message id, even a spout that replays by itself cannot be told which record it is.
+  const Record* const id = component_.replay == Replay::by_spout ? ids_.find(sequence) : nullptr;
+  if (id != nullptr && id->sequence == sequence) return hand_back(note, id->value(0));
   ledger_.fail(sequence, cause_of(note.kind()), note.component(), now());
+}
+
+void SpoutTask::hand_back(const wire::Note& failure, Value message_id) {
+  ledger_.abandon(failure.tree());
+  ledger_.rejections().erase(failure.sequence());
+  handed_back_.insert(failure.sequence());
+  log_failure("it is handed back to the spout");
+  if (now() >= paused_until_) paused_until_ = now() + hand_back_pause_.next();
+  guard([&] { spout_->fail(message_id); });
+  finished_ = false;
+  called_back();
 }
 
 void SpoutTask::on_rejection(std::uint64_t tree, std::uint64_t sequence, std::size_t component,
@@ -151,7 +149,7 @@ DeadLetter SpoutTask::letter_for(std::uint64_t sequence, const SourceLedger::Rej
 }
 
 void SpoutTask::settle_prefix() {
-  store_letters();
+  store_letters(ledger_.prefix(), false);
   const std::uint64_t first = std::exchange(settled_, ledger_.prefix());
   // The last record stays known as a signal, in case it would serve as a probe.
   const auto signals = std::distance(signals_.lower_bound(first), signals_.lower_bound(settled_));
@@ -165,22 +163,29 @@ void SpoutTask::settle_prefix() {
   executor_.observe(id_, ledger_.epoch(), settled_);
 }
 
-void SpoutTask::store_letters() {
+void SpoutTask::store_letters(std::uint64_t end, bool only_signals) {
   auto& rejections = ledger_.rejections();
-  const auto end = rejections.lower_bound(ledger_.prefix());
   std::vector<DeadLetter> letters;
-  for (const auto& [sequence, rejection] : std::ranges::subrange{rejections.begin(), end}) {
-    if (!rejection.in_stream) letters.push_back(letter_for(sequence, rejection));
+  std::uint64_t count = 0;
+  for (auto entry = rejections.begin(); entry != rejections.end() && entry->first < end;) {
+    if (only_signals && !signals_.contains(entry->first)) {
+      ++entry;
+      continue;
+    }
+    if (!entry->second.in_stream) letters.push_back(letter_for(entry->first, entry->second));
+    entry = rejections.erase(entry);
+    ++count;
   }
   executor_.worker().dead_letters().store(letters);
-  letter_count_.add(static_cast<std::uint64_t>(std::distance(rejections.begin(), end)));
-  rejections.erase(rejections.begin(), end);
+  letter_count_.add(count);
 }
 
 void SpoutTask::for_each_id(std::uint64_t first, std::uint64_t end, void (Spout::*tell)(Value)) {
   for (const Record* id = ids_.find(first); id != nullptr && id->sequence < end;
        id = ids_.find(id->sequence + 1)) {
-    if (!handed_back_.contains(id->sequence)) ((*spout_).*tell)(id->value(0));
+    if (handed_back_.contains(id->sequence)) continue;
+    ((*spout_).*tell)(id->value(0));
+    hand_back_pause_.reset();
     called_back();
   }
 }

@@ -174,8 +174,8 @@ bool SpoutTask::work(Clock::time_point now, Pacer& pacer) {
   bool more = true;
   working_ = true;
   while (more && !executor_.stalled() && records_.bytes() < bytes_at_end) {
-    more = ledger_.admits(sent_) &&
-           (sent_ < read_ || (reading && !input_over() && poll_at_ && *poll_at_ <= now));
+    more = ledger_.admits(sent_) && (sent_ < read_ || (reading && !input_over() && poll_at_ &&
+                                                       std::max(*poll_at_, paused_until_) <= now));
     if (more) sent_ < read_ ? replay_one() : poll_spout(now);
     if (pacer.spent()) break;
   }
@@ -236,24 +236,27 @@ std::optional<Clock::time_point> SpoutTask::next_work() const {
   }
   if (executor_.stalled() || !ledger_.admits(sent_)) return due;
   if (sent_ < read_) return Clock::time_point{};
-  return may_read() && poll_at_ ? std::min(due, *poll_at_) : due;
+  return may_read() && poll_at_ ? std::min(due, std::max(*poll_at_, paused_until_)) : due;
+}
+
+void SpoutTask::log_failure(std::string_view consequence) {
+  if (now() < quiet_until_) return;
+  log::warn("{}: {}; {}", executor_.plan().name_of(id_), last_failure_, consequence);
+  quiet_until_ = now() + std::chrono::seconds{4};
 }
 
 void SpoutTask::rewind() {
   const Clock::time_point time = now();
   const auto stuck_since = ledger_.stuck_since();
-  if (finished_ && stuck_since &&
+  // An exception may mean an outage, which is waited out in the middle of a run only.
+  if ((finished_ || settled_ == 0) && stuck_since &&
       time - *stuck_since > executor_.worker().options().message_timeout * 2) {
     throw FatalError{std::format(
-        "the input has ended, but {}, again and again, and nothing shows whether the record is at "
-        "fault: throw BadRecord to set it aside, or Unavailable to wait",
+        "{}, again and again, and nothing shows whether the record is at fault: throw BadRecord "
+        "to set it aside, or Unavailable to wait",
         last_failure_)};
   }
-  if (time >= quiet_until_ && settled_ < read_) {
-    log::warn("{}: {}; replaying from record {}", executor_.plan().name_of(id_), last_failure_,
-              settled_ + 1);
-    quiet_until_ = time + std::chrono::seconds{4};
-  }
+  if (settled_ < read_) log_failure(std::format("replaying from record {}", settled_ + 1));
   const std::uint64_t replay_from = ledger_.rewind();
   if (tracked_) sent_ = replay_from;
   flushed_ = false;

@@ -56,6 +56,7 @@ class SpoutTask final : public TaskWith<SpoutContext>, public SpoutEmitter {
   void on_spout_error(const std::exception_ptr& error, Clock::time_point now);
   void open_range();
   void close_range();
+  void log_failure(std::string_view consequence);
   void rewind();
   void publish_counts();
   [[nodiscard]] bool may_read() const;
@@ -67,7 +68,9 @@ class SpoutTask final : public TaskWith<SpoutContext>, public SpoutEmitter {
                     std::string reason);
   void settle();
   void settle_prefix();
-  void store_letters();
+  void hand_back(const wire::Note& failure, Value message_id);
+  /// Of the records below `end`, or of just the signals among them.
+  void store_letters(std::uint64_t end, bool only_signals);
   [[nodiscard]] DeadLetter letter_for(std::uint64_t sequence, const SourceLedger::Rejection& cause);
   /// False if the store is away.
   bool save_checkpoint(bool last);
@@ -100,6 +103,8 @@ class SpoutTask final : public TaskWith<SpoutContext>, public SpoutEmitter {
   std::optional<Clock::time_point> poll_at_ = Clock::time_point{};  // none while asleep
   Backoff idle_pause_{std::chrono::milliseconds{1}, std::chrono::milliseconds{50}};
   Backoff outage_pause_{std::chrono::milliseconds{50}, std::chrono::seconds{5}};
+  Backoff hand_back_pause_{std::chrono::milliseconds{2}, std::chrono::seconds{5}};
+  Clock::time_point paused_until_;
   bool in_outage_ = false;
   bool finished_ = false;
   bool stopped_ = false;

@@ -108,6 +108,23 @@ TEST_P(Failure, EndedInputDoesNotHangOnAnExceptionThatNothingExplains) {
   EXPECT_THAT(source.failed.all(), ElementsAre(0));
 }
 
+TEST_P(Failure, ABoltThatThrowsOnEverythingFromTheStartEndsTheRun) {
+  source.count = 100'000'000;
+  options.message_timeout = 100ms;
+  sink([](std::int64_t) { throw std::logic_error{"bug"}; });
+  EXPECT_THAT(run().error, HasSubstr("(bug), again and again"));
+}
+
+TEST_P(Failure, ASpoutThatReplaysItselfBacksOffInAnOutage) {
+  source.count = 1;
+  source.replay = Replay::by_spout;
+  sink([until = Clock::now() + 300ms](std::int64_t) {
+    if (Clock::now() < until) throw Unavailable{"away"};
+  });
+  EXPECT_EQ(run().exit_status(), 0);
+  EXPECT_LT(source.failed.all().size(), 12);
+}
+
 TEST_P(Failure, AFatalErrorEndsTheRunAndAcksNothingPastIt) {
   sink([](std::int64_t n) {
     if (n == 30) throw FatalError{"disk on fire"};

@@ -229,6 +229,23 @@ TEST_F(Lifecycle, WithheldRecordsAreReplayedWhenTheirCommitFails) {
   EXPECT_EQ(report.total("acked"), 5);
 }
 
+TEST_F(Lifecycle, TheLetterOfASignalIsStoredBeforeItsSpoutHearsThatItWasProcessed) {
+  struct Crashing : TwoPhaseSpout {
+    void processed(std::uint64_t sequence) override {
+      if (sequence > 5) throw FatalError{"a crash just after the commit"};
+      TwoPhaseSpout::processed(sequence);
+    }
+  };
+  builder.spout<Crashing>("batches");
+  builder
+      .bolt("state",
+            [](const Tuple& input) {
+              if (input[0].as_integer() < 0) throw BadRecord{"a new value was refused"};
+            })
+      .from("batches");
+  EXPECT_THAT(dead_numbers(run()), ElementsAre(-1));
+}
+
 TEST_F(Lifecycle, TimersRepeatUntilCancelledAndPostsOutliveTheRun) {
   source.ends = false;
   Poster post;

@@ -166,6 +166,35 @@ TEST_F(Routing, EveryCopyAndPartOfARecordHasItsOwnIdInEveryRun) {
   EXPECT_THAT(ids, AllOf(SizeIs(300 * 6), first_run));
 }
 
+TEST_F(Routing, EmitsDuringAndAfterExecuteHaveDifferentIds) {
+  bolt("later", {.declaration = {.fields = {"n"}},
+                 .execute =
+                     [](HookBolt& self, const Tuple& input) {
+                       self.hold();
+                       self.hold();
+                       pass_on(input, self.out());
+                       self.out().emit({0}, self.held.back());
+                     },
+                 .flush =
+                     [](HookBolt& self) {
+                       for (Receipt& receipt : self.held) self.out().emit({1}, receipt);
+                       for (Receipt& receipt : self.held) self.out().emit({2}, receipt);
+                       self.ack_held();
+                     }})
+      .from("numbers");
+  std::set<std::string> ids;
+  builder
+      .bolt("sink",
+            [&](const Tuple& input) {
+              std::string id;
+              input.origin().append_id(id);
+              ids.insert(id);
+            })
+      .from("later");
+  EXPECT_EQ(run().error, "");
+  EXPECT_THAT(ids, SizeIs(300 * 6));
+}
+
 TEST_F(Routing, AKeptTupleOutlivesItsBatchAndTheRun) {
   source.count = 20'000;
   source.padding = 100;
