@@ -20,6 +20,9 @@ struct EsStateOptions {
   EsIndexOptions writes;
   /// Where the stream keeps its progress, unless `StreamOptions::progress` says otherwise.
   std::string progress_index = EsCheckpointOptions{}.index;
+  /// Lets `EsUpdater` send what takes no version: a create, update or upsert with an id, or URL
+  /// parameters. A replaced process that wakes can then repeat its last batch over newer ones.
+  bool allow_unfenced_writes = false;
 };
 
 /// Names the index, or the mapper, of an `EsState`. See docs/transactions.md.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <exception>
 #include <format>
 #include <ranges>
 #include <unordered_map>
@@ -142,7 +143,12 @@ void Aggregator::fold(Group& group, JsonView base) const {
         }
       }
       group.totals.swap(next);
-    } catch (const BadRecord& error) {
+    } catch (const FatalError&) {
+      throw;
+    } catch (const Unavailable&) {
+      throw;
+    } catch (const std::exception& error) {
+      // A replay would fold the same tuple into the same totals, and hold the stream up for good.
       group.faults.emplace_back(tuple, error.what());
     }
   }

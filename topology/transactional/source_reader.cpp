@@ -22,8 +22,7 @@ SourceReader::SourceReader(Spout& spout, SpoutContext& context, const Progress& 
       point_{progress.resumption.at},
       committed_{progress.committed},
       pending_{progress.pending},
-      checkpoint_{Checkpoint::of_stream(progress.resumption.position,
-                                        [this] { return marks_.emplace_back(point_).records; })},
+      checkpoint_{Checkpoint::of_stream(progress.resumption.position, [this] { return mark(); })},
       at_position_{point_},
       numbers_{{0, committed_.records - first_record_}},
       ack_schema_{Schema::intern({.fields = {"message_id"}})} {
@@ -38,6 +37,12 @@ SourceReader::SourceReader(Spout& spout, SpoutContext& context, const Progress& 
 Checkpoint& SourceReader::checkpoint() {
   checkpoint_used_ = true;
   return checkpoint_;
+}
+
+std::uint64_t SourceReader::mark() {
+  // An idle spout may mark at every poll.
+  if (marks_.empty() || marks_.back().records != point_.records) marks_.push_back(point_);
+  return point_.records;
 }
 
 void SourceReader::withhold_from(std::uint64_t /*sequence*/) {

@@ -54,6 +54,8 @@ class SourceReader final : private ForwardingContext<SpoutContext>, private Spou
     return point_.records - first_record_;
   }
 
+  /// Remembers the point of a spout's mark, and gives its number of records.
+  std::uint64_t mark();
   /// Counts a record. False if it is not to be passed on.
   bool admit(Values content, Value message_id = {});
   void give_up(std::string_view problem);

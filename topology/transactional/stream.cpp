@@ -239,6 +239,12 @@ PersistedState Stream::persist(MakeFactory factory, StateUse::Kind kind, Fields 
   const Grouping grouping = aggregates || !key_.empty()
                                 ? GroupKey{fields_, key_}.grouping()
                                 : projected(prototype->grouping(), projection);
+  if (!aggregates && !key_.empty() && parallelism_ > 1 && prototype->grouping().is_keyed()) {
+    throw ConfigError{std::format(
+        R"(grouped by {}, the {} tasks of "{}" could race for one document: remove group_by, so )"
+        "that the state groups by its own key, or put parallelism(1) before it",
+        key_.to_string(), parallelism_, state.component)};
+  }
   plan_->builder
       ->bolt<StateBolt>(state.component, factory,
                         StateUse{.kind = kind, .input = &input, .key = key_}, projection,

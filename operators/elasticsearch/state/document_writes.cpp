@@ -47,10 +47,11 @@ class VersionedMapper final : public EsTupleMapper {
 }  // namespace
 
 DocumentWrites::DocumentWrites(const EsConfig& config, std::shared_ptr<const EsTupleMapper> mapper,
-                               const EsIndexOptions& options, TaskContext& context)
+                               const EsStateOptions& options, TaskContext& context)
     : mapper_{std::move(mapper)},
+      allow_unfenced_{options.allow_unfenced_writes},
       task_{context},
-      bolt_{config, VersionedMapper{mapper_, version_}, options} {
+      bolt_{config, VersionedMapper{mapper_, version_}, options.writes} {
   bolt_.prepare(task_);
 }
 
@@ -60,6 +61,12 @@ void DocumentWrites::write(std::span<const Tuple> tuples, StateCollector& out) {
   versioned_ = versioned_ && std::ranges::none_of(tuples, [&](const Tuple& tuple) {
                  return takes_no_version(tuple);
                });
+  if (!versioned_ && !allow_unfenced_) {
+    throw ConfigError{
+        "EsUpdater got a create, update or upsert with an id, or URL parameters, which cannot be "
+        "fenced against a replaced process: use index and delete actions without parameters, or "
+        "set EsStateOptions::allow_unfenced_writes"};
+  }
   if (versioned_ && tuples.size() > std::size_t{1} << place_bits) {
     throw FatalError{
         std::format("one task has {} tuples of a batch, which is more than 2^{}: "

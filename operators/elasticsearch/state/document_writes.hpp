@@ -7,6 +7,7 @@
 #include <span>
 
 #include <freshet/operators/elasticsearch/es_index_bolt.hpp>
+#include <freshet/operators/elasticsearch/es_state.hpp>
 #include <freshet/operators/elasticsearch/state/inner_task.hpp>
 #include <freshet/topology/transactional/state.hpp>
 
@@ -19,7 +20,7 @@ namespace freshet::elasticsearch {
 class DocumentWrites {
  public:
   DocumentWrites(const EsConfig& config, std::shared_ptr<const EsTupleMapper> mapper,
-                 const EsIndexOptions& options, TaskContext& context);
+                 const EsStateOptions& options, TaskContext& context);
 
   void write(std::span<const Tuple> tuples, StateCollector& out);
   void cleanup() { bolt_.cleanup(); }
@@ -30,6 +31,7 @@ class DocumentWrites {
 
   std::shared_ptr<const EsTupleMapper> mapper_;
   std::optional<std::uint64_t> version_;  // for the tuple that is being encoded
+  bool allow_unfenced_;
   bool versioned_ = true;
   InnerTask task_;
   EsIndexBolt bolt_;

@@ -84,8 +84,7 @@ class EsState::Impl {
 
   DocumentWrites& mapped() {
     if (mapped_) return *mapped_;
-    return mapped_.emplace(factory_.config_, factory_.make_mapper_(), factory_.options_.writes,
-                           context_);
+    return mapped_.emplace(factory_.config_, factory_.make_mapper_(), factory_.options_, context_);
   }
 
   KeyedDocuments& keyed() {

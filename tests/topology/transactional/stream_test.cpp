@@ -1,5 +1,7 @@
 #include <format>
 
+#include <malloc.h>
+
 #include <freshet/tests/topology/transactional/fixture.hpp>
 
 namespace freshet::testing {
@@ -88,6 +90,25 @@ TEST_F(Streams, ARecordThatKeepsThrowingBecomesADeadLetterAndItsReplaysCountNoth
   });
   EXPECT_THAT(job.dead_letters, ElementsAre(R"({"k":"a"})"));
   EXPECT_THAT(documents_in(world), ElementsAre(Pair("all", R"({"count":29})")));
+}
+
+TEST_F(Streams, ARecordThatMakesACombinerThrowIsADeadLetterButAnOutageIsReplayed) {
+  job.records = {R"({"v":"1"})", R"({"v":"many"})", R"({"v":"2"})"};
+  bool away = true;
+  const Aggregate parsed = combiner(
+      "total", {"v"},
+      [&](const Tuple& tuple) {
+        if (std::exchange(away, false)) throw Unavailable{"away"};
+        return std::int64_t{std::stoi(tuple["v"].as_json().as_text())};
+      },
+      [](const Total& older, const Total& newer) {
+        return std::get<std::int64_t>(older) + std::get<std::int64_t>(newer);
+      });
+  run([&](const Stream& stream, const MemoryFactory& state) {
+    stream.persistent_aggregate(state, {count(), parsed});
+  });
+  EXPECT_THAT(job.dead_letters, ElementsAre(R"({"v":"many"})"));
+  EXPECT_THAT(documents_in(world), ElementsAre(Pair("all", R"({"count":2,"total":3})")));
 }
 
 TEST_F(Streams, KeysWithTheSameTextAreOneAndPartsOfAKeyStayApart) {
@@ -199,6 +220,27 @@ TEST_F(Streams, AnUnanchoredTupleEndsTheRun) {
     stream.at("loose").persistent_aggregate(state, {count()});
   });
   EXPECT_THAT(report.error, HasSubstr("belongs to no batch"));
+}
+
+TEST_F(Streams, MarksWithNoRecordBetweenThemTakeNoMemory) {
+  class Polling final : public Spout {
+    [[nodiscard]] SpoutDeclaration declare() const override { return {.fields = {"k"}}; }
+    void open(SpoutContext& context) override { checkpoint_ = &context.checkpoint(); }
+    Next next(SpoutEmitter& /*out*/) override {
+      const std::size_t before = ::mallinfo2().uordblks;
+      for (int poll = 0; poll < 1'000'000; ++poll) checkpoint_->mark("0");
+      EXPECT_LT(::mallinfo2().uordblks, before + 4'000'000);
+      return Next::finished;
+    }
+    Checkpoint* checkpoint_ = nullptr;
+  };
+  TopologyBuilder polling;
+  Stream::from<Polling>(polling, "polls", {})
+      .persistent_aggregate(MemoryFactory{world, job.step}, {count()});
+  const TempDir dir;
+  const Report report =
+      freshet::run(polling.build("test"), {.state_dir = dir.path(), .handle_signals = false});
+  EXPECT_EQ(report.exit_status(), 0) << report.error;
 }
 
 TEST_F(Streams, OtherAggregatesOverStoredTotalsAreRefused) {

@@ -225,7 +225,7 @@ TEST_F(EsStates, WhatTheServerRefusesBecomesDeadLettersAndTheRestIsCommitted) {
   EXPECT_EQ(server.count(copies), 2);
 }
 
-TEST_F(EsStates, TheUpdaterAppliesEveryKindOfActionInOrder) {
+TEST_F(EsStates, TheUpdaterAppliesEveryKindOfActionInOrderOnlyIfAllowedToGoUnfenced) {
   const std::string index = server.unique_name();
   input = R"({"id":"a","action":"index","source":{"x":1}}
 {"id":"a","action":"upsert","source":{"y":2}}
@@ -234,12 +234,41 @@ TEST_F(EsStates, TheUpdaterAppliesEveryKindOfActionInOrder) {
 {"id":"b","action":"index","source":{"x":1}}
 {"id":"b","action":"delete"}
 )";
-  const Report report = run([&](TopologyBuilder&, const Stream& stream) {
-    const Fields fields{"id", "action", "source"};
-    stream.members_of("source", fields).partition_persist(state(index), fields, EsUpdater{});
-  });
+  const auto persist = [&](bool allowed) {
+    return run([&](TopologyBuilder&, const Stream& stream) {
+      const Fields fields{"id", "action", "source"};
+      const EsStateOptions options{.progress_index = prefix + "-progress",
+                                   .allow_unfenced_writes = allowed};
+      stream.members_of("source", fields)
+          .partition_persist(EsStateFactory{EsConfig{server.url()}, index, options}, fields,
+                             EsUpdater{});
+    });
+  };
+  const Report refused = persist(false);
+  EXPECT_EQ(refused.exit_status(), 2);
+  EXPECT_THAT(refused.error, HasSubstr("allow_unfenced_writes"));
+  const Report report = persist(true);
   EXPECT_EQ(report.exit_status(), 0) << report.error;
   EXPECT_THAT(server.documents(index), ElementsAre(Pair("a", R"({"x":3,"z":4})")));
+}
+
+TEST_F(EsStates, TheUpdaterRefusesAGroupingThatLetsItsTasksRaceForADocument) {
+  const std::string index = server.unique_name();
+  input = R"({"id":"a","k":1,"source":{"x":1}}
+{"id":"a","k":2,"source":{"x":2}}
+)";
+  const auto persist = [&](std::size_t tasks) {
+    return run([&](TopologyBuilder&, const Stream& stream) {
+      stream.members_of("source", {"id", "k", "source"})
+          .parallelism(tasks)
+          .group_by({"k"})
+          .partition_persist(state(index), {"id", "source"}, EsUpdater{});
+    });
+  };
+  EXPECT_THAT([&] { persist(2); },
+              ::testing::ThrowsMessage<ConfigError>(HasSubstr("remove group_by")));
+  EXPECT_EQ(persist(1).exit_status(), 0);
+  EXPECT_THAT(server.documents(index), ElementsAre(Pair("a", R"({"x":2})")));
 }
 
 TEST_F(EsStates, AQueryReadsWhatTheCommitHasStored) {
