@@ -16,8 +16,10 @@ constexpr auto prompt = std::chrono::seconds{1};
 constexpr auto slow = std::chrono::seconds{5};
 
 constexpr std::size_t answers_per_added_request = 4;
-/// A limit on size is probed this rarely, so that one stray refusal does not slow a run for good.
+/// Sizes that have never been accepted are tried this rarely.
 constexpr std::size_t answers_per_probe = 64;
+/// After this many, the refusals are no strays: the limit has been lowered.
+constexpr std::size_t most_strays = 16;
 
 }  // namespace
 
@@ -48,9 +50,18 @@ void Pacer::overloaded() {
   concurrency_ = options_.concurrency.value_or(std::max(concurrency_ / 2, 1UZ));
 }
 
+void Pacer::accepted(std::size_t bytes) {
+  largest_accepted_ = std::max(largest_accepted_, bytes);
+  if (bytes >= last_refused_ - (last_refused_ / 4)) strays_ = 0;
+  bytes_ = std::max(bytes_, std::min({bytes_ * 2, largest_accepted_, options_.max_bytes}));
+}
+
 void Pacer::too_large(std::size_t bytes) {
-  streak_ = 0;
   bytes_ = std::clamp(bytes / 2, 1UZ, bytes_);
+  last_refused_ = bytes;
+  if (bytes <= largest_accepted_ && ++strays_ < most_strays) return;
+  if (bytes <= largest_accepted_) largest_accepted_ = bytes_;
+  streak_ = 0;
 }
 
 void Pacer::halve_items() {

@@ -19,6 +19,8 @@ class Pacer {
 
   void answered(std::size_t items, Clock::duration latency);
   void overloaded();
+  /// A body of that size was not too large.
+  void accepted(std::size_t bytes);
   /// A body of that size, with several items, was refused.
   void too_large(std::size_t bytes);
 
@@ -30,6 +32,10 @@ class Pacer {
   std::size_t bytes_;
   std::size_t concurrency_;
   std::size_t streak_ = 0;  // answers since the last setback
+
+  std::size_t largest_accepted_ = 0;
+  std::size_t last_refused_ = 0;
+  std::size_t strays_ = 0;  // refusals of accepted sizes, since one was last proved wrong
 };
 
 }  // namespace freshet::elasticsearch

@@ -96,6 +96,7 @@ void Pump::hurry() {
 
 void Pump::flush() {
   hurry();
+  flushed_ = true;
   paused_until_ = {};
   for (Delivery& delivery : deliveries_) {
     delivery.not_before = {};
@@ -104,6 +105,7 @@ void Pump::flush() {
 }
 
 void Pump::review(Clock::time_point now) {
+  flushed_ = false;
   if (open_) seal();
   for (std::unique_ptr<Batch>& batch : queue_) {
     batch->settle(0, now);
@@ -191,6 +193,7 @@ void Pump::judge(Delivery& delivery, std::span<Item> sent, const EsResult& resul
     const std::size_t successes = count_of(sent, Verdict::done);
     successes_ += successes;
     if (successes > 0) convicted_ = 0;
+    if (count_of(sent, Verdict::too_large) == 0) pacer_.accepted(delivery.sent_bytes);
     return;
   }
   const auto shared = std::make_shared<const std::string>(std::move(reason));
@@ -204,13 +207,25 @@ void Pump::convict_suspects(Delivery& delivery, std::span<Item> sent) {
   const std::size_t suspects = count_of(sent, Verdict::suspect);
   if (suspects == 0 || ++delivery.suspicions < attempts_to_convict) return;
   // Earlier neighbours vouch for the server once; further requests have to find new ones.
-  if (std::exchange(delivery.earlier_successes, successes_) == successes_) {
-    if (convicted_ + suspects > most_lone_convictions) return;
+  // After a flush there may be none to find, so any success of the run has to do.
+  const bool vouched = std::exchange(delivery.earlier_successes, successes_) != successes_ ||
+                       (flushed_ && successes_ > 0);
+  if (!vouched) {
+    if (convicted_ + suspects > most_lone_convictions) {
+      if (!flushed_ || !holds_only_suspects()) return;
+      throw FatalError{"the server has accepted nothing, and keeps refusing the rest: " +
+                       *std::ranges::find(sent, Verdict::suspect, &Item::verdict)->reason};
+    }
     convicted_ += suspects;
   }
   for (Item& item : sent) {
     if (item.verdict == Verdict::suspect) item.verdict = Verdict::reject;
   }
+}
+
+bool Pump::holds_only_suspects() const {
+  return std::ranges::all_of(
+      deliveries_, [](const Delivery& each) { return each.suspicions >= attempts_to_convict; });
 }
 
 /// Decides how many of the batch's items go next, and when.

@@ -59,14 +59,16 @@ class Pump {
   void idle();
   /// Lets the partly filled batch leave as soon as it can.
   void hurry();
-  /// As `hurry`, and cuts the present pauses short.
+  /// As `hurry`, and cuts the present pauses short. Until the next `review`, suspects no longer
+  /// wait for later items to vouch for the server.
   void flush();
   /// Lets each batch that is not in flight take items back, through `Batch::conclude`.
   void review(Clock::time_point now);
 
   /// A request to send now, if there is one.
   std::optional<Request> next(Clock::time_point now);
-  /// Takes the result of a request. Throws `FatalError` for a mistake before the first success.
+  /// Takes the result of a request. Before the first success, throws `FatalError` for a mistake,
+  /// and for too many suspects after a `flush`.
   void on_result(std::uint32_t batch, const EsResult& result, Clock::time_point now);
   /// When `next` or `waiting` may change without any other call.
   [[nodiscard]] std::optional<Clock::time_point> next_due(Clock::time_point now) const;
@@ -105,6 +107,7 @@ class Pump {
   Request start(Delivery& delivery, Clock::time_point now);
   void judge(Delivery& delivery, std::span<Batch::Item> sent, const EsResult& result);
   void convict_suspects(Delivery& delivery, std::span<Batch::Item> sent);
+  [[nodiscard]] bool holds_only_suspects() const;
   void plan(Delivery& delivery, std::span<const Batch::Item> failed, Clock::time_point now);
   [[nodiscard]] std::size_t bytes_of(const Batch& batch) const {
     return batch.body_->size() + (batch.added_ * item_overhead_);
@@ -124,6 +127,7 @@ class Pump {
   std::uint32_t last_number_ = 0;
   std::size_t sealed_bytes_ = 0;
   bool changed_ = false;
+  bool flushed_ = false;
 
   Clock::time_point paused_until_;  // by the server's Retry-After
   std::uint64_t successes_ = 0;

@@ -38,6 +38,13 @@ class Delivery : public ::testing::Test, public FakeCluster {
     send(1);
     answer();
   }
+  /// Answers that every write passes the field limit, as often as it takes to judge them.
+  void exceed_field_limit() {
+    for (int attempt = 0; attempt < 3; ++attempt) {
+      answer(std::vector(sent().size(), field_limit));
+      bolt->advance(1min);
+    }
+  }
 
  private:
   int next_id_ = 0;
@@ -84,6 +91,25 @@ TEST_F(Delivery, HalvesWhatIsTooLargeAndRemembersTheLimit) {
   send(64);
   EXPECT_EQ(serve(), 0);
   EXPECT_THAT(bolt->inputs(acked), SizeIs(128));
+}
+
+TEST_F(Delivery, ManySuspectsAtTheEndOfInputAreDeadLettersIfOtherWritesSucceeded) {
+  warm_up();
+  send(17);
+  exceed_field_limit();
+  EXPECT_THAT(bolt->inputs(rejected), IsEmpty());
+  bolt->flush();
+  answer(std::vector(17, field_limit));
+  EXPECT_THAT(bolt->inputs(rejected), SizeIs(17));
+}
+
+TEST_F(Delivery, ManySuspectsAtTheEndOfInputEndTheRunIfNoWriteSucceeded) {
+  start();
+  send(17);
+  bolt->flush();
+  EXPECT_THAT([&] { exceed_field_limit(); },
+              ThrowsMessage<FatalError>(HasSubstr("Limit of total fields")));
+  EXPECT_THAT(bolt->inputs(rejected), IsEmpty());
 }
 
 TEST_F(Delivery, RejectsALoneDocumentThatIsTooLarge) {

@@ -91,6 +91,32 @@ TEST(Pacing, RecoversFromAStrayRefusalOfSize) {
   EXPECT_EQ(pacer.bytes(), PumpOptions{}.max_bytes);
 }
 
+TEST(Pacing, RepeatedStrayRefusalsDoNotWearTheSizeDown) {
+  Pacer pacer{{.max_bytes = 1024}};
+  pacer.accepted(1024);
+  for (int round = 0; round < 100; ++round) {
+    for (int stray = 0; stray < 3; ++stray) pacer.too_large(pacer.bytes());
+    for (int answer = 0; answer < 3; ++answer) pacer.accepted(pacer.bytes());
+    ASSERT_EQ(pacer.bytes(), 1024);
+  }
+}
+
+TEST(Pacing, LearnsALimitThatWasLowered) {
+  Pacer pacer{{.max_bytes = 1024}};
+  pacer.accepted(1024);
+  int refusals = 0;
+  for (int request = 0; request < 200; ++request) {
+    if (pacer.bytes() > 300) {
+      ++refusals;
+      pacer.too_large(pacer.bytes());
+    } else {
+      pacer.accepted(pacer.bytes());
+    }
+  }
+  EXPECT_EQ(refusals, 16);
+  EXPECT_EQ(pacer.bytes(), 256);
+}
+
 class Lookups final : public Batch {
   std::expected<void, std::string> read(const HttpResponse& /*response*/, std::span<Item> sent,
                                         Attempt /*attempt*/) override {
