@@ -1,8 +1,10 @@
 #include <freshet/cli/letter_round.hpp>
 
 #include <format>
+#include <iomanip>
 #include <utility>
 
+#include <freshet/cli/file_argument.hpp>
 #include <freshet/topology/dead_letter.hpp>
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/state_files.hpp>
@@ -26,9 +28,17 @@ void check_readable(const std::ifstream& file, const fs::path& path) {
   }
 }
 
+void check_scratch(const std::fstream& scratch, const fs::path& letters) {
+  if (!scratch) {
+    throw FatalError{std::format("cannot write beside {}: check its folder's permissions and disk",
+                                 letters.string())};
+  }
+}
+
 }  // namespace
 
 LetterRound::LetterRound(const fs::path& path) {
+  refuse_url(path);
   if (!fs::is_regular_file(path)) {
     throw ConfigError{std::format(
         "there is no file {}: name the dead letters of a report, which are removed once delivered",
@@ -39,6 +49,12 @@ LetterRound::LetterRound(const fs::path& path) {
   file_.open(path_, std::ios::binary);
   check_readable(file_, path_);
   size_ = fs::file_size(path_);
+
+  const fs::path scratch = path_.string() + ".retry-reasons";
+  fs::remove(scratch);  // what a crash left
+  rejections_.open(scratch, std::ios::in | std::ios::out | std::ios::trunc | std::ios::noreplace);
+  check_scratch(rejections_, path_);
+  fs::remove(scratch);
 }
 
 std::optional<LetterRound::Line> LetterRound::next() {
@@ -65,7 +81,22 @@ void LetterRound::supersede(std::size_t line, std::size_t later) {
 
 void LetterRound::reject(std::size_t line, std::string component, std::string reason) {
   const std::scoped_lock lock{mutex_};
-  rejections_[line] = {.component = std::move(component), .reason = std::move(reason)};
+  entries_.at(line - 1).rejection =
+      store({.component = std::move(component), .reason = std::move(reason)});
+}
+
+std::streamoff LetterRound::store(const Rejection& rejection) {
+  const std::streamoff offset = rejections_.seekp(0, std::ios::end).tellp();
+  rejections_ << std::quoted(rejection.component) << std::quoted(rejection.reason);
+  check_scratch(rejections_, path_);
+  return offset;
+}
+
+LetterRound::Rejection LetterRound::stored_at(std::streamoff offset) {
+  Rejection rejection;
+  rejections_.seekg(offset) >> std::quoted(rejection.component) >> std::quoted(rejection.reason);
+  check_scratch(rejections_, path_);
+  return rejection;
 }
 
 void LetterRound::settle(std::size_t line) {
@@ -105,16 +136,17 @@ LetterRound::Superseded LetterRound::commit() {
 
 LetterRound::Superseded LetterRound::settle_superseded() {
   Superseded counts;
+  const std::streamoff still_dead =
+      store({.component = "retry",
+             .reason = "a later letter for the same document is still dead: repair that one, or "
+                       "remove it to have this one sent"});
   // Backwards, since the later letter may be superseded in turn.
   for (std::size_t line = entries_.size(); line > 0; --line) {
     Entry& entry = entries_[line - 1];
     if (entry.superseded_by == 0 || !entries_[entry.superseded_by - 1].settled) continue;
     entry.settled = true;
-    if (rejections_.contains(entry.superseded_by)) {
-      rejections_[line] = {.component = "retry",
-                           .reason =
-                               "a later letter for the same document is still dead: repair "
-                               "that one, or remove it to have this one sent"};
+    if (entries_[entry.superseded_by - 1].rejection) {
+      entry.rejection = still_dead;
       ++counts.kept;
     } else {
       ++counts.removed;
@@ -123,17 +155,17 @@ LetterRound::Superseded LetterRound::settle_superseded() {
   return counts;
 }
 
-std::optional<std::string> LetterRound::outcome_of(Line line) const {
+std::optional<std::string> LetterRound::outcome_of(Line line) {
   if (is_blank(line.text)) return std::nullopt;
   if (line.number > entries_.size()) return std::move(line.text);
   const Entry& entry = entries_[line.number - 1];
   if (!entry.settled || entry.hash != Value{line.text}.hash()) return std::move(line.text);
-  const auto rejection = rejections_.find(line.number);
-  if (rejection == rejections_.end()) return std::nullopt;
+  if (!entry.rejection) return std::nullopt;
+  Rejection rejection = stored_at(*entry.rejection);
   try {
     DeadLetter letter = DeadLetter::from_json(line.text);
-    letter.component = rejection->second.component;
-    letter.reason = rejection->second.reason;
+    letter.component = std::move(rejection.component);
+    letter.reason = std::move(rejection.reason);
     return letter.to_json();
   } catch (const BadRecord&) {
     return std::move(line.text);  // torn, or spoilt by an edit

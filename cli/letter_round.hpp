@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
-#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -52,6 +51,7 @@ class LetterRound {
   struct Entry {
     std::uint64_t hash = 0;
     std::size_t superseded_by = 0;
+    std::optional<std::streamoff> rejection;  // in `rejections_`
     bool settled = false;
   };
 
@@ -61,8 +61,10 @@ class LetterRound {
   };
 
   Superseded settle_superseded();
+  std::streamoff store(const Rejection& rejection);
+  Rejection stored_at(std::streamoff offset);
   /// Nothing if the line is to go.
-  [[nodiscard]] std::optional<std::string> outcome_of(Line line) const;
+  [[nodiscard]] std::optional<std::string> outcome_of(Line line);
 
   std::filesystem::path path_;
   std::ifstream file_;
@@ -72,7 +74,7 @@ class LetterRound {
 
   std::mutex mutex_;
   std::vector<Entry> entries_;
-  std::map<std::size_t, Rejection> rejections_;
+  std::fstream rejections_;  // a file without a name, since reasons are long
 };
 
 }  // namespace freshet::cli

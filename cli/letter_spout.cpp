@@ -1,7 +1,8 @@
 #include <freshet/cli/letter_spout.hpp>
 
+#include <cstdint>
 #include <format>
-#include <unordered_map>
+#include <map>
 #include <utility>
 
 #include <freshet/cli/indexing.hpp>
@@ -76,7 +77,8 @@ RevivedRecord::RevivedRecord(const DeadLetter& letter, const std::string& id_fie
 
 void supersede_earlier_letters(LetterRound& round, const std::string& id_field,
                                const std::string& routing_field) {
-  std::unordered_map<std::string, std::size_t> last_lines;
+  // By a 128-bit hash, which is wide enough to stand for the document.
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> last_lines;
   while (const auto line = round.next()) {
     try {
       const DeadLetter letter = DeadLetter::from_json(line->text);
@@ -85,7 +87,8 @@ void supersede_earlier_letters(LetterRound& round, const std::string& id_field,
       if (!routing_field.empty()) {
         document += text_of_field(record.source, routing_field, "--routing-field");
       }
-      const std::size_t earlier = std::exchange(last_lines[document], line->number);
+      const std::pair hash{Value{document}.hash(0), Value{document}.hash(1)};
+      const std::size_t earlier = std::exchange(last_lines[hash], line->number);
       if (earlier != 0) round.supersede(earlier, line->number);
     } catch (const BadRecord&) {
       continue;  // The run gives it its reason.

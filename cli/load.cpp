@@ -9,6 +9,7 @@
 
 #include <unistd.h>
 
+#include <freshet/cli/file_argument.hpp>
 #include <freshet/cli/progress.hpp>
 #include <freshet/operators/elasticsearch/client/es_client.hpp>
 #include <freshet/operators/elasticsearch/es_target.hpp>
@@ -24,12 +25,7 @@ namespace fs = std::filesystem;
 
 void check_paths(const std::vector<fs::path>& paths) {
   if (paths.empty()) throw ConfigError{"no file is named: give one, or - for standard input"};
-  // The error for a missing file would show the URL, and with it any password.
-  if (std::ranges::any_of(paths,
-                          [](const fs::path& path) { return path.native().contains("://"); })) {
-    throw ConfigError{
-        "a URL is given as a file: put --url before a server's, or pipe a download into -"};
-  }
+  std::ranges::for_each(paths, refuse_url);
 }
 
 /// Loads with the same name share a checkpoint and a dead-letter file, so it covers all that

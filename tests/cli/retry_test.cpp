@@ -58,6 +58,14 @@ class RetryTest : public CommandTest {
   std::string letters;
 };
 
+TEST_F(RetryTest, AUrlInPlaceOfTheFileIsRefusedWithoutShowingItsPassword) {
+  letters = "http://ingest:swordfish@" + proxy.address();
+  const ProcessResult result = retry();
+  EXPECT_THAT(result, EndsWithStatus(2));
+  EXPECT_THAT(result.err, HasSubstr("a URL is given as a file"));
+  EXPECT_FALSE((result.out + result.err).contains("swordfish"));
+}
+
 TEST_F(RetryTest, SendsRepairedLettersAndRemovesTheFile) {
   make_letters(R"({"id":"a","n":"BAD"}
 {"id":"b","n":BAD}
