@@ -1,9 +1,6 @@
 """Exact counting against one scripted update per record, on a real server."""
 
 import argparse
-import http.client
-import json
-import os
 import random
 import tempfile
 import time
@@ -11,12 +8,11 @@ import uuid
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import harness
-from harness import BIN, Sample
+from harness import BIN, Sample, call, connect
 
 targets = ["exact_counts"]
 
@@ -24,20 +20,6 @@ TASKS = 2  # As the example has.
 SCRIPT = "ctx._source.count += 1L; ctx._source.sum.cents += (long) params.cents"
 
 type Payment = tuple[str, int]
-
-
-def connect(url: str) -> closing[http.client.HTTPConnection]:
-    return closing(http.client.HTTPConnection(url.removeprefix("http://"), timeout=300))
-
-
-def call(server: http.client.HTTPConnection, method: str, path: str, body: object = None) -> Any:
-    content = None if body is None else json.dumps(body).encode()
-    server.request(method, path, content, {"Content-Type": "application/json"})
-    response = server.getresponse()
-    reply = json.load(response)
-    if response.status >= 300:
-        raise harness.BenchmarkError(f"{method} {path} gave {response.status}: {reply}")
-    return reply
 
 
 @contextmanager
@@ -98,11 +80,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    url = os.environ.get("FRESHET_TEST_URL")
-    if not url:
-        raise harness.BenchmarkError(
-            "it needs a server: scripts/with-opensearch bench/run counting"
-        )
+    url = harness.server_url("counting")
     if min(args.scripted_records, args.keys, args.rounds) < 1:
         raise harness.BenchmarkError("every number must be at least 1")
     if args.scripted_records > args.records:

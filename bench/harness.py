@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = ROOT / "build/release/bin"
@@ -70,15 +71,35 @@ def alternate(rivals: Mapping[str, Callable[[], Sample]], rounds: int) -> dict[s
     return samples
 
 
+def server_url(benchmark: str) -> str:
+    if url := os.environ.get("FRESHET_TEST_URL"):
+        return url
+    raise BenchmarkError(f"it needs a server: scripts/with-opensearch bench/run {benchmark}")
+
+
+def connect(url: str) -> closing[http.client.HTTPConnection]:
+    return closing(http.client.HTTPConnection(url.removeprefix("http://"), timeout=300))
+
+
+def call(server: http.client.HTTPConnection, method: str, path: str, body: object = None) -> Any:
+    """Makes a request that must succeed. Text is sent as it is, and any other body as JSON."""
+    text = body if body is None or isinstance(body, str) else json.dumps(body)
+    content = None if text is None else text.encode()
+    server.request(method, path, content, {"Content-Type": "application/json"})
+    response = server.getresponse()
+    reply = json.load(response)
+    if response.status >= http.HTTPStatus.MULTIPLE_CHOICES or reply.get("errors"):
+        raise BenchmarkError(f"{method} {path} gave {response.status}: {str(reply)[:500]}")
+    return reply
+
+
 @dataclass(frozen=True)
 class NullSink:
     url: str
 
     def documents_received(self) -> int:
-        address = self.url.removeprefix("http://")
-        with closing(http.client.HTTPConnection(address, timeout=30)) as connection:
-            connection.request("GET", "/_received")
-            return int(json.load(connection.getresponse())["documents"])
+        with connect(self.url) as sink:
+            return int(call(sink, "GET", "/_received")["documents"])
 
 
 @contextmanager

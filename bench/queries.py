@@ -1,28 +1,28 @@
 """Percolate and lookup against one request per tuple, on a real server."""
 
 import argparse
-import http.client
 import json
-import os
 import random
 import statistics
 import tempfile
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import batched
+from itertools import batched, chain
 from pathlib import Path
 
 import harness
-from harness import BIN, Sample
+from harness import BIN, Sample, call, connect
 
 targets = ["queries"]
 
 QUERIES = 1000
 VOCABULARY = 5000
 WORDS_PER_DOCUMENT = 10
+# With as few ids as its rival, the lookup bolt would end while it and the server still warm up.
+LOOKUP_SCALE = 10
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class Workload:
     mappings: Mapping[str, object]
     stored: Mapping[str, object]
     lines: list[str]
-    results: list[str]
-    """The JSON text of each result that the lines must give."""
+    results: list[list[str]]
+    """For each line, the JSON text of the results that it must give."""
 
 
 def percolation(count: int) -> Workload:
@@ -44,7 +44,7 @@ def percolation(count: int) -> Workload:
         {"properties": {"query": {"type": "percolator"}, "text": {"type": "text"}}},
         {f"q{word}": {"query": {"term": {"text": f"w{word}"}}} for word in range(QUERIES)},
         [json.dumps({"text": " ".join(f"w{word}" for word in text)}) for text in texts],
-        [f'"q{word}"' for text in texts for word in set(text) if word < QUERIES],
+        [[f'"q{word}"' for word in set(text) if word < QUERIES] for text in texts],
     )
 
 
@@ -57,52 +57,49 @@ def lookups(count: int) -> Workload:
         if number % 10 != 0
     }
     random.Random(1).shuffle(ids)
-    return Workload("lookup", {}, stored, ids, [json.dumps(source) for source in stored.values()])
-
-
-def call(url: str, method: str, path: str, body: str = "") -> None:
-    with closing(http.client.HTTPConnection(url.removeprefix("http://"), timeout=300)) as server:
-        server.request(method, path, body, {"Content-Type": "application/json"})
-        response = server.getresponse()
-        reply = json.load(response)
-    if response.status != http.HTTPStatus.OK or reply.get("errors"):
-        raise harness.BenchmarkError(f"{method} {path} failed: {str(reply)[:500]}")
+    results = [[json.dumps(stored[key])] if key in stored else [] for key in ids]
+    return Workload("lookup", {}, stored, ids, results)
 
 
 @contextmanager
 def filled_index(url: str, workload: Workload) -> Iterator[str]:
     index = f"freshet-bench-{uuid.uuid4().hex}"
-    call(url, "PUT", f"/{index}", json.dumps({"mappings": {"dynamic": False, **workload.mappings}}))
     try:
-        for part in batched(workload.stored.items(), 10_000, strict=False):
-            actions = (f'{{"index":{{"_id":"{key}"}}}}\n{json.dumps(doc)}\n' for key, doc in part)
-            call(url, "POST", f"/{index}/_bulk", "".join(actions))
-        call(url, "POST", f"/{index}/_refresh")
+        with connect(url) as server:
+            call(server, "PUT", f"/{index}", {"mappings": {"dynamic": False, **workload.mappings}})
+            for part in batched(workload.stored.items(), 10_000, strict=False):
+                lines = (f'{{"index":{{"_id":"{key}"}}}}\n{json.dumps(doc)}\n' for key, doc in part)
+                call(server, "POST", f"/{index}/_bulk", "".join(lines))
+            call(server, "POST", f"/{index}/_refresh")
         yield index
     finally:
-        call(url, "DELETE", f"/{index}")
+        with connect(url) as server:
+            call(server, "DELETE", f"/{index}?ignore_unavailable=true")
 
 
-def compare(url: str, workload: Workload, rounds: int) -> None:
-    expected = {"results": len(workload.results), "bytes": sum(map(len, workload.results))}
+def compare(url: str, workload: Workload, rival_tuples: int, rounds: int) -> None:
+    """The bolt gets all the lines, and its rival the first `rival_tuples`."""
+    sizes = {"each": rival_tuples, "bolt": len(workload.lines)}
     with filled_index(url, workload) as index, tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "lines")
-        file.write_text("\n".join(workload.lines))
 
         def measure(way: str) -> Sample:
+            file = Path(folder, "lines")
+            file.write_text("\n".join(workload.lines[: sizes[way]]))
+            results = list(chain.from_iterable(workload.results[: sizes[way]]))
+            expected = {"results": len(results), "bytes": sum(map(len, results))}
             job = [workload.name, way, url, index]
             sample = harness.measure([BIN / "queries", *job, file, folder])
             if json.loads(sample.output) != expected:
                 raise harness.BenchmarkError(f"{way} gave {sample.output.strip()}, not {expected}")
             return sample
 
-        rivals = {way: partial(measure, way) for way in ("each", "bolt")}
-        samples = harness.alternate(rivals, rounds)
+        samples = harness.alternate({way: partial(measure, way) for way in sizes}, rounds)
     each, bolt = (
-        statistics.median(len(workload.lines) / run.seconds for run in runs)
-        for runs in samples.values()
+        statistics.median(size / run.seconds for run in samples[way]) for way, size in sizes.items()
     )
-    ratios = harness.spread(harness.speed_ratios(samples["bolt"], samples["each"]))
+    scale = sizes["bolt"] / sizes["each"]
+    by_round = harness.speed_ratios(samples["bolt"], samples["each"])
+    ratios = harness.spread([ratio * scale for ratio in by_round])
     print(f"| {workload.name} | {each:,.0f} | {bolt:,.0f} | {ratios} |", flush=True)
 
 
@@ -114,11 +111,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.tuples < 1 or args.rounds < 1:
         raise harness.BenchmarkError("--tuples and --rounds must be at least 1")
-    url = os.environ.get("FRESHET_TEST_URL")
-    if not url:
-        raise harness.BenchmarkError("it needs a server: scripts/with-opensearch bench/run queries")
-    print(f"{args.tuples:,} tuples, {args.rounds} alternated rounds\n")
+    url = harness.server_url("queries")
+    print(f"{args.tuples:,} tuples ({LOOKUP_SCALE} times as many for the lookup bolt)")
+    print(f"{args.rounds} alternated rounds\n")
     print("| Job | One request each, tuples/s | Bolt, tuples/s | Ratio, median (range) |")
     print("|---|---|---|---|")
-    for workload in (percolation(args.tuples), lookups(args.tuples)):
-        compare(url, workload, args.rounds)
+    for workload in (percolation(args.tuples), lookups(args.tuples * LOOKUP_SCALE)):
+        compare(url, workload, args.tuples, args.rounds)
