@@ -6,8 +6,9 @@ freshet_library(runtime
           outbox.cpp plan.cpp record_log.cpp report.cpp router.cpp run.cpp signals.cpp
           source_ledger.cpp spout_settling.cpp spout_task.cpp task.cpp watch.cpp worker.cpp
           describe_plan.cpp run_flags.cpp
-          cluster/addresses.cpp cluster/end_record.cpp cluster/ending.cpp cluster/frame_check.cpp cluster/frame_pieces.cpp
-          cluster/keys.cpp cluster/links.cpp cluster/network.cpp cluster/wire_report.cpp
+          cluster/addresses.cpp cluster/dialer.cpp cluster/end_record.cpp cluster/ending.cpp
+          cluster/frame_check.cpp cluster/frame_pieces.cpp cluster/keys.cpp cluster/links.cpp
+          cluster/network.cpp cluster/wire_report.cpp
   API report.hpp run.hpp
   PUBLIC freshet::topology
   PRIVATE freshet::proto cppzmq OpenSSL::Crypto)

@@ -94,7 +94,7 @@ void Links::wait(zmq::socket_ref other, std::chrono::milliseconds patience) {
   watch(router_.handle());
   if (gate_) watch(gate_->handle());
   for (Link& link : links_) {
-    if (link.dialer) watch(link.dialer->handle());
+    if (link.dialer) watch(link.dialer->socket().handle());
   }
   if (zmq_poll(items.data(), static_cast<int>(items.size()), patience.count()) < 0 &&
       zmq_errno() != EINTR) {
@@ -155,16 +155,12 @@ void Links::read_router() {
 void Links::read_dialer(std::size_t peer) {
   Link& link = links_[peer];
   for (int turn = 0; turn < messages_per_turn && link.dialer; ++turn) {
-    const std::vector<zmq::message_t> parts = receive_parts(*link.dialer);
+    const std::vector<zmq::message_t> parts = receive_parts(link.dialer->socket());
     if (!parts.empty()) {
       take(peer, parts.back().to_string_view());
       continue;
     }
-    // With no queue limit, a socket that cannot send has lost its connection, or was refused one.
-    int events = ZMQ_POLLOUT;
-    std::size_t size = sizeof events;
-    zmq_getsockopt(link.dialer->handle(), ZMQ_EVENTS, &events, &size);
-    if (events == 0) drop(peer, "the connection was closed");
+    if (link.dialer->is_over()) drop(peer, "the connection was closed");
     return;
   }
 }
@@ -172,7 +168,8 @@ void Links::read_dialer(std::size_t peer) {
 void Links::dial(std::size_t peer) {
   const Address address{cluster_.workers[peer]};
   Link& link = links_[peer];
-  zmq::socket_t& socket = link.dialer.emplace(make_socket(zmq::socket_type::dealer, address));
+  link.dialer = std::make_unique<Dialer>(context_, make_socket(zmq::socket_type::dealer, address));
+  zmq::socket_t& socket = link.dialer->socket();
   if (keys_) {
     socket.set(zmq::sockopt::curve_serverkey, keys_->listener.public_key);
     socket.set(zmq::sockopt::curve_publickey, keys_->dialer.public_key);
@@ -238,7 +235,7 @@ bool Links::route_to(const std::string& route, zmq::message_t message) {
 void Links::send(std::size_t peer, zmq::message_t message) {
   Link& link = links_[peer];
   if (!link.up) return;
-  if (link.dialer ? !send_part(*link.dialer, message, ZMQ_DONTWAIT)
+  if (link.dialer ? !send_part(link.dialer->socket(), message, ZMQ_DONTWAIT)
                   : !route_to(link.route, std::move(message))) {
     drop(peer, "the connection was closed");
   }
@@ -263,7 +260,7 @@ void Links::close() {
   router_.set(zmq::sockopt::linger, linger_ms);
   router_.close();
   for (Link& link : links_) {
-    if (link.dialer && link.up) link.dialer->set(zmq::sockopt::linger, linger_ms);
+    if (link.dialer && link.up) link.dialer->socket().set(zmq::sockopt::linger, linger_ms);
     link = {};
   }
   gate_.reset();

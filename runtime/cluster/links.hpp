@@ -2,12 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <freshet/runtime/cluster/addresses.hpp>
+#include <freshet/runtime/cluster/dialer.hpp>
 #include <freshet/runtime/cluster/frame_pieces.hpp>
 #include <freshet/runtime/cluster/keys.hpp>
 
@@ -53,8 +55,8 @@ class Links {
 
  private:
   struct Link {
-    std::optional<zmq::socket_t> dialer;  // to a peer with a lower number
-    std::string route;                    // on the router, to one with a higher number
+    std::unique_ptr<Dialer> dialer;  // to a peer with a lower number
+    std::string route;               // on the router, to one with a higher number
     bool up = false;
     Clock::time_point heard;
     Clock::time_point dial_at;

@@ -142,6 +142,14 @@ TEST_F(Link, APeerThatFallsSilentIsNoticed) {
   EXPECT_TRUE(logs("nothing came from it for 0.5 s"));
 }
 
+TEST_F(Link, ARefusedDialIsRepeatedWithoutWaitingForTheSilenceLimit) {
+  options.cluster.silence_limit = 10min;
+  start(1);
+  ASSERT_TRUE(logs("waiting for worker 0"));
+  start(0);
+  EXPECT_TRUE(logs("worker 1 is linked to all"));
+}
+
 TEST_F(Link, APeerThatReturnsReplacesItsEarlierLife) {
   start(0);
   link();
