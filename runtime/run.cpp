@@ -23,6 +23,8 @@ using runtime::Worker;
 
 /// How long operators get to return once the run is given up.
 constexpr auto abort_deadline = 5s;
+/// Lets the peers leave an earlier job too.
+constexpr auto restart_pause = 1s;
 
 void give_up(Worker& worker, std::string reason) {
   for (const Report::Component& component : worker.report(false).components) {
@@ -107,7 +109,15 @@ Report run_worker(const std::shared_ptr<Worker>& worker) {
 Report run(const Topology& topology, const RunOptions& options) {
   try {
     runtime::check_addresses(options.cluster);
-    return run_worker(std::make_shared<Worker>(topology, options));
+    while (true) {
+      const auto worker = std::make_shared<Worker>(topology, options);
+      Report report = run_worker(worker);
+      const runtime::Progress own = worker->progress();
+      if (report.outcome != Report::Outcome::stopped || own.stopping || own.started) return report;
+      // To exit with status 0 here would leave a service down that was meant to run.
+      log::info("an interrupted stop of this job is now complete; starting anew");
+      std::this_thread::sleep_for(restart_pause);
+    }
   } catch (const ConfigError& error) {
     return {.outcome = Report::Outcome::misconfigured, .error = error.what()};
   } catch (const std::exception& error) {

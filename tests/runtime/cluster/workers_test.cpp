@@ -1,5 +1,8 @@
 #include <thread>
 
+#include <freshet/runtime/cluster/end_record.hpp>
+#include <freshet/runtime/describe_plan.hpp>
+
 #include "cluster_fixture.hpp"
 
 namespace freshet::testing {
@@ -171,6 +174,22 @@ TEST_F(Workers, StoppingAllAtOnceFinishesWhatWasRead) {
   for (Life& life : lives) life.stop.request_stop();
   for (const Life& life : lives) EXPECT_EQ(life.report.get().outcome, Report::Outcome::stopped);
   EXPECT_EQ(source.acked.all(), numbers(0, 2000));
+}
+
+TEST_F(Workers, AStopThatWasInterruptedDoesNotEndTheNextStart) {
+  use_workers(2);
+  source.count = 100;
+  builder.bolt("sink", seen.sink()).worker(1).from("numbers");
+  wire::JobEnd stopping;
+  stopping.set_phase(wire::CLOSING);
+  (*stopping.mutable_reports())[0].set_outcome(wire::Report::STOPPED);
+  const runtime::Plan plan{builder.build("test"), 2};
+  runtime::EndRecord{{.state_dir = dir / "0"}, plan_facts(plan, options.cluster.workers)}.write(
+      stopping);
+
+  EXPECT_THAT(run_all(), Each(Field(&Report::outcome, Report::Outcome::finished)));
+  EXPECT_TRUE(logs("an interrupted stop of this job is now complete"));
+  EXPECT_EQ(source.acked.all(), numbers(0, 100));
 }
 
 TEST_F(Workers, AnotherTopologyIsRefusedWithTheDifference) {
