@@ -160,7 +160,8 @@ void Links::read_dialer(std::size_t peer) {
       take(peer, parts.back().to_string_view());
       continue;
     }
-    if (link.dialer->is_over()) drop(peer, "the connection was closed");
+    // A peer's last status must be acted on before the end of its link makes it void.
+    if (turn == 0 && link.dialer->is_over()) drop(peer, "the connection was closed");
     return;
   }
 }
