@@ -6,6 +6,7 @@ freshet_program(null_sink SOURCES null_sink.cpp LINK freshet::test_http)
 freshet_program(engine SOURCES engine.cpp LINK freshet::runtime benchmark::benchmark)
 freshet_program(floor SOURCES floor.cpp LINK freshet::test_http simdjson::simdjson)
 freshet_program(generate_documents SOURCES generate_documents.cpp)
+freshet_program(links SOURCES links.cpp LINK freshet::runtime cppzmq)
 freshet_program(queries SOURCES queries.cpp
   LINK freshet::elasticsearch freshet::runtime freshet::test_http)
 
