@@ -2,4 +2,4 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 freshet_add_folders(support topology runtime operators/http operators/elasticsearch operators/file
-                    integration faults cli examples)
+                    integration faults workers cli examples)
