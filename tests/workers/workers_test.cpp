@@ -5,9 +5,9 @@
 #include <csignal>
 #include <filesystem>
 #include <format>
+#include <fstream>
 #include <functional>
 #include <map>
-#include <optional>
 #include <random>
 #include <string>
 #include <thread>
@@ -290,6 +290,64 @@ TEST_F(Flood, MemoryStaysBoundedWhileAPeerIsDown) {
   EXPECT_FALSE(eventually([&] { return counter(0, "to-quick", "read") > records / 4; }, 2s));
   start(1);
   expect_all_done_in_bounded_memory();
+}
+
+/// `freshet run`, with the pipeline of the deployment example.
+class Command : public ThreeHosts {
+ protected:
+  [[nodiscard]] std::vector<std::string> command(std::size_t worker) const override {
+    std::vector<std::string> words{"env",
+                                   "ES_URL=" + hosts_->server_url(worker),
+                                   "INPUT=" + input_.string(),
+                                   "INDEX=" + prefix_,
+                                   "CHECKPOINT_INDEX=" + prefix_ + "-checkpoints",
+                                   FRESHET_COMMAND,
+                                   "run",
+                                   EXAMPLE_PIPELINE};
+    if (once_) words.emplace_back("--once");
+    return words;
+  }
+
+  /// Each call rewrites half of the documents of the one before.
+  void append_orders() {
+    std::ofstream file{input_, std::ios::app};
+    for (int n = 0; n < 200; ++n) {
+      const std::string id = std::to_string((round_ * 100) + n);
+      latest_[id] = std::format(R"({{"id":"{}","round":{}}})", id, round_);
+      file << latest_[id] << '\n';
+    }
+    ++round_;
+  }
+
+  bool catches_up() {
+    return eventually(
+        [&] { return server_.count(prefix_) > 0 && server_.documents(prefix_) == latest_; });
+  }
+
+  std::filesystem::path input_ = folder_ / "orders.ndjson";
+  bool once_ = false;
+  int round_ = 0;
+  Documents latest_;
+};
+
+TEST_F(Command, FollowsAFileThroughAKillAndAStopAndThenCatchesUpOnce) {
+  append_orders();
+  start_all();
+  ASSERT_TRUE(catches_up());
+  kill(1);
+  append_orders();
+  start(1);
+  ASSERT_TRUE(catches_up());
+  for (const std::size_t index : all_workers) worker(index).signal(SIGTERM);
+  expect_all_end_with(0);
+
+  append_orders();
+  once_ = true;
+  start_all();
+  expect_all_end_with(0);
+  EXPECT_EQ(server_.documents(prefix_), latest_);
+  EXPECT_EQ(json_at(worker(0).out(), {"read"}), "200");
+  EXPECT_EQ(json_at(worker(0).out(), {"indexed"}), "200");
 }
 
 }  // namespace
