@@ -37,9 +37,9 @@ struct Result {
 
 void stamp(char* tuple, std::uint64_t number) { std::memcpy(tuple, &number, sizeof number); }
 
-std::uint64_t number_in(const char* tuple) {
+std::uint64_t number_in(std::string_view tuple) {
   std::uint64_t number = 0;
-  std::memcpy(&number, tuple, sizeof number);
+  std::memcpy(&number, &tuple.front(), sizeof number);
   return number;
 }
 
@@ -71,7 +71,7 @@ class SumBolt final : public Bolt {
   void prepare(BoltContext& context) override { sum_ = &context.counter("sum"); }
   void execute(const Tuple& input, Emitter& /*out*/) override {
     const std::string_view payload = input[0].data();
-    if (payload.size() == tuple_bytes) sum_->add(number_in(payload.data()));
+    if (payload.size() == tuple_bytes) sum_->add(number_in(payload));
   }
 
  private:
@@ -119,7 +119,7 @@ Result receive_frames(zmq::socket_t& socket, std::uint64_t count) {
   for (std::uint64_t received = 0; received < count;) {
     const zmq::message_t frame = receive(socket);
     for (std::size_t at = 0; at < frame.size(); at += tuple_bytes, ++received) {
-      result.sum += number_in(frame.data<char>() + at);
+      result.sum += number_in({frame.data<char>() + at, tuple_bytes});
     }
   }
   send(socket, zmq::buffer(std::to_string(result.sum)));

@@ -46,10 +46,10 @@ class ThreeHosts : public ::testing::Test {
   void start(std::size_t index) {
     std::vector<std::string> words = command(index);
     const std::string addresses =
-        std::format("{},{},{}", hosts_->address(0), hosts_->address(1), hosts_->address(2));
+        std::format("{},{},{}", hosts->address(0), hosts->address(1), hosts->address(2));
     words.insert(words.end(), {"--workers", addresses, "--worker", std::to_string(index),
                                "--state-dir", state_dir(index), "--json"});
-    workers_.at(index) = std::make_unique<ChildProcess>(hosts_->start(
+    workers_.at(index) = std::make_unique<ChildProcess>(hosts->start(
         index, words, {.environment = {{"FRESHET_CLUSTER_KEY", std::string(32, 'k')}}}));
   }
   void start_all() {
@@ -67,14 +67,14 @@ class ThreeHosts : public ::testing::Test {
 
   ChildProcess& worker(std::size_t index) { return *workers_.at(index); }
   [[nodiscard]] std::filesystem::path state_dir(std::size_t index) const {
-    return folder_ / std::format("{}-{}", prefix_, index);
+    return folder / std::format("{}-{}", prefix, index);
   }
 
   /// Does `fault`, and waits until `witness` says that it has lost `victim`.
   bool misses(std::size_t witness, std::size_t victim, const std::function<void()>& fault) {
     const std::size_t before = worker(witness).err().size();
     fault();
-    const std::string line = std::format("lost worker {} at {}", victim, hosts_->address(victim));
+    const std::string line = std::format("lost worker {} at {}", victim, hosts->address(victim));
     return eventually([&] { return worker(witness).err().substr(before).contains(line); });
   }
 
@@ -96,11 +96,11 @@ class ThreeHosts : public ::testing::Test {
     return eventually([&, goal = acked() + 100] { return acked() >= goal; });
   }
 
-  SearchServer server_;
-  std::string prefix_ = server_.unique_name();
-  TempDir folder_;
-  std::unique_ptr<Hosts> hosts_ = make_hosts(
-      static_cast<std::uint16_t>(std::stoi(server_.url().substr(server_.url().rfind(':') + 1))));
+  SearchServer server;
+  std::string prefix = server.unique_name();
+  TempDir folder;
+  std::unique_ptr<Hosts> hosts = make_hosts(
+      static_cast<std::uint16_t>(std::stoi(server.url().substr(server.url().rfind(':') + 1))));
 
  private:
   std::array<std::unique_ptr<ChildProcess>, Hosts::count> workers_;
@@ -109,21 +109,20 @@ class ThreeHosts : public ::testing::Test {
 class OwnBinary : public ThreeHosts {
  protected:
   [[nodiscard]] std::vector<std::string> command(std::size_t worker) const override {
-    return {
-        ORDERS_JOB, "index", std::to_string(records_), folder_.path(), hosts_->server_url(worker),
-        prefix_};
+    return {ORDERS_JOB, "index", std::to_string(records), folder.path(), hosts->server_url(worker),
+            prefix};
   }
 
   bool all_flow() { return flows("orders") && flows("payments"); }
 
   void start_held() {
-    folder_.write("hold", "");
+    folder.write("hold", "");
     start_all();
     ASSERT_TRUE(all_flow());
   }
 
   void expect_exact_end() {
-    std::filesystem::remove(folder_ / "hold");
+    std::filesystem::remove(folder / "hold");
     expect_all_end_with(done_with_dead_letters);
     expect_input_applied_in_order();
   }
@@ -131,7 +130,7 @@ class OwnBinary : public ThreeHosts {
   void expect_input_applied_in_order() {
     Documents latest;
     std::map<std::string, std::pair<std::int64_t, std::int64_t>> totals;
-    for (std::int64_t n = 0; n < records_; ++n) {
+    for (std::int64_t n = 0; n < records; ++n) {
       const std::string id = std::to_string((n / 32 * 8) + (n % 8));
       latest[id] = std::format(R"({{"n":{}}})", n);
       if (n % 13 == 0) latest.erase(id);
@@ -139,24 +138,24 @@ class OwnBinary : public ThreeHosts {
       ++count;
       sum += n;
     }
-    EXPECT_EQ(server_.documents(prefix_ + "-orders"), latest);
-    EXPECT_EQ(server_.documents(prefix_ + "-payments"), latest);
+    EXPECT_EQ(server.documents(prefix + "-orders"), latest);
+    EXPECT_EQ(server.documents(prefix + "-payments"), latest);
     decltype(totals) stored;
-    for (const auto& [account, source] : server_.documents(prefix_ + "-totals")) {
+    for (const auto& [account, source] : server.documents(prefix + "-totals")) {
       stored[account] = {std::stoll(std::string{json_at(source, {"count"})}),
                          std::stoll(std::string{json_at(source, {"sum", "n"})})};
     }
     EXPECT_EQ(stored, totals);
   }
 
-  std::int64_t records_ = 16'000;
+  std::int64_t records = 16'000;
 };
 
 TEST_F(OwnBinary, GivesTheModelsResultAsOneProcess) {
-  records_ = 2000;
+  records = 2000;
   std::vector<std::string> words = command(0);
   words.insert(words.end(), {"--state-dir", state_dir(0)});
-  const ProcessResult result = hosts_->start(0, words, {}).wait();
+  const ProcessResult result = hosts->start(0, words, {}).wait();
   EXPECT_EQ(result.status, done_with_dead_letters) << result.err;
   expect_input_applied_in_order();
 }
@@ -185,8 +184,8 @@ TEST_F(OwnBinary, IsExactWhenEachLinkIsCutAndRestored) {
   ASSERT_NO_FATAL_FAILURE(start_held());
   for (const std::size_t host : all_workers) {
     const std::size_t other = (host + 1) % 3;
-    ASSERT_TRUE(misses(other, host, [&] { hosts_->set_cut(host, other, true); }));
-    hosts_->set_cut(host, other, false);
+    ASSERT_TRUE(misses(other, host, [&] { hosts->set_cut(host, other, true); }));
+    hosts->set_cut(host, other, false);
     ASSERT_TRUE(all_flow()) << "after the cut between " << host << " and " << other;
   }
   expect_exact_end();
@@ -219,7 +218,7 @@ class KillAtTheEnd : public OwnBinary, public ::testing::WithParamInterface<unsi
 };
 
 TEST_P(KillAtTheEnd, AllWorkersStillEndWithTheSameStatus) {
-  records_ = 500;
+  records = 500;
   const std::size_t victim = GetParam() % 3;
   const bool at_the_close = GetParam() < 3;
   std::mt19937 chance{GetParam()};
@@ -255,9 +254,8 @@ class Flood : public ThreeHosts {
   static constexpr std::size_t memory_bound = std::size_t{160} << 20U;
 
   [[nodiscard]] std::vector<std::string> command(std::size_t worker) const override {
-    return {
-        ORDERS_JOB, "flood", std::to_string(records), folder_.path(), hosts_->server_url(worker),
-        prefix_};
+    return {ORDERS_JOB, "flood", std::to_string(records), folder.path(), hosts->server_url(worker),
+            prefix};
   }
 
   void expect_all_done_in_bounded_memory() {
@@ -271,21 +269,21 @@ class Flood : public ThreeHosts {
 };
 
 TEST_F(Flood, ASlowBoltStallsOnlyItsOwnSenders) {
-  folder_.write("slow", "");
+  folder.write("slow", "");
   start_all();
   ASSERT_TRUE(eventually([&] { return counter(0, "to-quick", "acked") == records; }));
   EXPECT_LT(counter(0, "to-slow", "read"), records / 4);
-  std::filesystem::remove(folder_ / "slow");
+  std::filesystem::remove(folder / "slow");
   expect_all_done_in_bounded_memory();
 }
 
 TEST_F(Flood, MemoryStaysBoundedWhileAPeerIsDown) {
-  folder_.write("hold", "");
+  folder.write("hold", "");
   start_all();
   ASSERT_TRUE(flows("to-quick"));
   ASSERT_TRUE(misses(2, 1, [&] { kill(1); }));
   const std::uint64_t before = counter(0, "to-quick", "read");
-  std::filesystem::remove(folder_ / "hold");
+  std::filesystem::remove(folder / "hold");
   ASSERT_TRUE(eventually([&] { return counter(0, "to-quick", "read") > before + 2000; }));
   EXPECT_FALSE(eventually([&] { return counter(0, "to-quick", "read") > records / 4; }, 2s));
   start(1);
@@ -297,37 +295,37 @@ class Command : public ThreeHosts {
  protected:
   [[nodiscard]] std::vector<std::string> command(std::size_t worker) const override {
     std::vector<std::string> words{"env",
-                                   "ES_URL=" + hosts_->server_url(worker),
-                                   "INPUT=" + input_.string(),
-                                   "INDEX=" + prefix_,
-                                   "CHECKPOINT_INDEX=" + prefix_ + "-checkpoints",
+                                   "ES_URL=" + hosts->server_url(worker),
+                                   "INPUT=" + input.string(),
+                                   "INDEX=" + prefix,
+                                   "CHECKPOINT_INDEX=" + prefix + "-checkpoints",
                                    FRESHET_COMMAND,
                                    "run",
                                    EXAMPLE_PIPELINE};
-    if (once_) words.emplace_back("--once");
+    if (once) words.emplace_back("--once");
     return words;
   }
 
   /// Each call rewrites half of the documents of the one before.
   void append_orders() {
-    std::ofstream file{input_, std::ios::app};
+    std::ofstream file{input, std::ios::app};
     for (int n = 0; n < 200; ++n) {
-      const std::string id = std::to_string((round_ * 100) + n);
-      latest_[id] = std::format(R"({{"id":"{}","round":{}}})", id, round_);
-      file << latest_[id] << '\n';
+      const std::string id = std::to_string((rounds * 100) + n);
+      latest[id] = std::format(R"({{"id":"{}","round":{}}})", id, rounds);
+      file << latest[id] << '\n';
     }
-    ++round_;
+    ++rounds;
   }
 
   bool catches_up() {
     return eventually(
-        [&] { return server_.count(prefix_) > 0 && server_.documents(prefix_) == latest_; });
+        [&] { return server.count(prefix) > 0 && server.documents(prefix) == latest; });
   }
 
-  std::filesystem::path input_ = folder_ / "orders.ndjson";
-  bool once_ = false;
-  int round_ = 0;
-  Documents latest_;
+  std::filesystem::path input = folder / "orders.ndjson";
+  bool once = false;
+  int rounds = 0;
+  Documents latest;
 };
 
 TEST_F(Command, FollowsAFileThroughAKillAndAStopAndThenCatchesUpOnce) {
@@ -342,10 +340,10 @@ TEST_F(Command, FollowsAFileThroughAKillAndAStopAndThenCatchesUpOnce) {
   expect_all_end_with(0);
 
   append_orders();
-  once_ = true;
+  once = true;
   start_all();
   expect_all_end_with(0);
-  EXPECT_EQ(server_.documents(prefix_), latest_);
+  EXPECT_EQ(server.documents(prefix), latest);
   EXPECT_EQ(json_at(worker(0).out(), {"read"}), "200");
   EXPECT_EQ(json_at(worker(0).out(), {"indexed"}), "200");
 }
