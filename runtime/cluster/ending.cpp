@@ -20,7 +20,7 @@ constexpr auto signal_spread = 1s;
 
 }  // namespace
 
-Ending::Ending(std::size_t worker, std::size_t workers, std::optional<wire::JobEnd> recorded)
+Ending::Ending(std::size_t worker, std::size_t workers, const std::optional<wire::JobEnd>& recorded)
     : worker_{static_cast<std::uint32_t>(worker)},
       workers_{workers},
       state_{recorded.value_or(wire::JobEnd{})},
@@ -39,7 +39,7 @@ bool Ending::closing() const {
   return state_.phase() != wire::RUNNING && !decided() && !has_failed();
 }
 
-bool Ending::all_others(Peers peers, bool (wire::Status::*flag)() const) const {
+bool Ending::all_others(Peers peers, bool (wire::Status::*flag)() const) {
   return std::ranges::count_if(peers,
                                [&](const std::optional<wire::Status>& status) {
                                  return status && status->phase() == wire::RUNNING &&
@@ -62,10 +62,12 @@ void Ending::step(const Progress& own, const std::function<wire::Report()>& own_
   now_ = now;
   if (!phase_since_) phase_since_ = now;
   note_own(own_report);
-  if (worker_ == 0) {
-    lead(peers);
-  } else {
+  if (worker_ != 0) {
     follow(peers[0]);
+  } else if (decided()) {
+    await_confirmations(peers);
+  } else {
+    lead(peers);
   }
   if (own_.stopping && !result_) {
     leave_if_stopped(peers);
@@ -83,7 +85,8 @@ void Ending::note_own(const std::function<wire::Report()>& own_report) {
     // This life began after the job's last record was acked, so it has nothing to add.
     halted_ = true;
     own_report_.reset();
-    return enter(wire::CLOSED);
+    enter(wire::CLOSED);
+    return;
   }
   // A worker that was told to stop and could not finish in time leaves the job to go on without it.
   const bool fails_the_job = own_.failed && !own_.stopping;
@@ -93,21 +96,20 @@ void Ending::note_own(const std::function<wire::Report()>& own_report) {
   halted_ = halted_ || fails_the_job;
 }
 
-void Ending::lead(Peers peers) {
-  if (decided()) {
-    for (std::uint32_t peer = 1; peer < workers_; ++peer) {
-      if (peers[peer] && peers[peer]->phase() == wire::DECIDED &&
-          !std::ranges::contains(state_.confirmed(), peer)) {
-        state_.add_confirmed(peer);
-      }
+void Ending::await_confirmations(Peers peers) {
+  for (std::uint32_t peer = 1; peer < workers_; ++peer) {
+    if (peers[peer] && peers[peer]->phase() == wire::DECIDED &&
+        !std::ranges::contains(state_.confirmed(), peer)) {
+      state_.add_confirmed(peer);
     }
-    const Clock::duration patience = has_failed() ? Clock::duration{courtesy} : restart_allowance;
-    if (std::cmp_equal(state_.confirmed_size() + 1, workers_) || now_ - *phase_since_ > patience) {
-      result_ = state_.outcome();
-    }
-    return;
   }
+  const Clock::duration patience = has_failed() ? Clock::duration{courtesy} : restart_allowance;
+  if (std::cmp_equal(state_.confirmed_size() + 1, workers_) || now_ - *phase_since_ > patience) {
+    result_ = state_.outcome();
+  }
+}
 
+void Ending::lead(Peers peers) {
   auto& reports = *state_.mutable_reports();
   if (own_report_) reports[0] = *own_report_;
   for (std::uint32_t peer = 1; peer < workers_; ++peer) {
@@ -118,7 +120,8 @@ void Ending::lead(Peers peers) {
   }
   if (std::ranges::any_of(reports, [](const auto& entry) { return is_failure(entry.second); }) ||
       (state_.phase() == wire::CLOSED && closed_.size() + 1 == workers_)) {
-    return decide();
+    decide();
+    return;
   }
   if (state_.phase() != wire::RUNNING) return;
   closed_.clear();

@@ -23,7 +23,7 @@ class Ending {
   using Peers = std::span<const std::optional<wire::Status>>;
 
   /// `recorded` is what an earlier life of this worker left.
-  Ending(std::size_t worker, std::size_t workers, std::optional<wire::JobEnd> recorded);
+  Ending(std::size_t worker, std::size_t workers, const std::optional<wire::JobEnd>& recorded);
 
   /// `own_report` is of this worker's tasks.
   void step(const Progress& own, const std::function<wire::Report()>& own_report, Peers peers,
@@ -48,9 +48,10 @@ class Ending {
   void note_own(const std::function<wire::Report()>& own_report);
   void lead(Peers peers);
   void decide();
+  void await_confirmations(Peers peers);
   void follow(const std::optional<wire::Status>& leader);
   void leave_if_stopped(Peers peers);
-  [[nodiscard]] bool all_others(Peers peers, bool (wire::Status::*flag)() const) const;
+  [[nodiscard]] static bool all_others(Peers peers, bool (wire::Status::*flag)() const);
   [[nodiscard]] bool has_failed() const;
 
   std::uint32_t worker_;

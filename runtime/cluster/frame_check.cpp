@@ -35,19 +35,22 @@ void FrameCheck::operator()(const Frame& frame, std::size_t peer) {
               plan_.worker_of(from) == peer,
           "a frame names a task that is not there");
   require(header.has_data() != frame.tuples.empty(), "a frame's tuples do not fit its kind");
-  if (header.has_data()) return check_data(frame);
-  if (header.has_credit()) return require(is_channel(to, from), "credit is for no channel");
-  if (header.has_control()) {
+  if (header.has_data()) {
+    check_data(frame);
+  } else if (header.has_credit()) {
+    require(is_channel(to, from), "credit is for no channel");
+  } else if (header.has_control()) {
     const wire::Control& control = header.control();
-    return require(is_channel(from, to) && wire::Control::Kind_IsValid(control.kind()) &&
-                       (control.kind() != wire::Control::REWIND || is_source(control.source())),
-                   "a control frame makes no sense");
-  }
-  require(header.has_notes() && is_source(to), "a frame is of no known kind");
-  for (const wire::Note& note : header.notes().notes()) {
-    require(wire::Note::Kind_IsValid(note.kind()) &&
-                note.component() < plan_.topology().components.size(),
-            "an ack makes no sense");
+    require(is_channel(from, to) && wire::Control::Kind_IsValid(control.kind()) &&
+                (control.kind() != wire::Control::REWIND || is_source(control.source())),
+            "a control frame makes no sense");
+  } else {
+    require(header.has_notes() && is_source(to), "a frame is of no known kind");
+    for (const wire::Note& note : header.notes().notes()) {
+      require(wire::Note::Kind_IsValid(note.kind()) &&
+                  note.component() < plan_.topology().components.size(),
+              "an ack makes no sense");
+    }
   }
 }
 

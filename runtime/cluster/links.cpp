@@ -207,8 +207,10 @@ void Links::take(std::size_t peer, std::string_view message) {
   try {
     PieceReader::Whole whole = link.reader.read(message);
     auto* const envelope = std::get_if<wire::Envelope>(&whole);
-    if (envelope != nullptr && envelope->has_goodbye())
-      return drop(peer, "it has dropped the link");
+    if (envelope != nullptr && envelope->has_goodbye()) {
+      drop(peer, "it has dropped the link");
+      return;
+    }
     if (link.up == (envelope != nullptr && envelope->has_hello())) {
       throw BrokenLink{"a hello is missing or out of turn"};
     }
@@ -218,9 +220,12 @@ void Links::take(std::size_t peer, std::string_view message) {
       listener_.received(peer, std::move(*envelope->mutable_status()));
     } else if (envelope != nullptr) {
       link.up = listener_.accepts(envelope->hello()) && envelope->hello().worker() == peer;
-      if (link.up) return listener_.link_up(peer, envelope->hello());
-      drop(peer, "it was refused");
-      link.dial_at += refusal_pause;
+      if (link.up) {
+        listener_.link_up(peer, envelope->hello());
+      } else {
+        drop(peer, "it was refused");
+        link.dial_at += refusal_pause;
+      }
     }
   } catch (const BrokenLink& fault) {
     drop(peer, fault.what());

@@ -125,9 +125,10 @@ class Network::Thread final : public Links::Listener {
     if (!links_.is_up(index)) {
       if (now < peer.complain_at) return;
       peer.complain_at = now + 15s;
-      return log::warn(
+      log::warn(
           "waiting for {}, away for {} s{}", name_of(index), (now - peer.away_since) / 1s,
           peer.linked_before ? "" : ": it is not running, cannot be reached, or has another key");
+      return;
     }
     wire::Envelope envelope;
     *envelope.mutable_status() = ending_.status_for(index);
