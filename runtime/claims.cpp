@@ -133,8 +133,9 @@ void Claims::age(Clock::duration step, Clock::duration timeout, const Claim* bus
     if (claim.holds == 0 || &claim == busy || is_stale(claim)) continue;
     if (std::exchange(claim.holds_when_seen, claim.holds) != claim.holds) {
       claim.unchanged_for = {};
-    } else if (claim.unchanged_for < timeout && (claim.unchanged_for += step) >= timeout) {
-      expired(claim);
+    } else if (claim.unchanged_for < timeout) {
+      claim.unchanged_for += step;
+      if (claim.unchanged_for >= timeout) expired(claim);
     }
   }
 }

@@ -106,10 +106,9 @@ void SpoutTask::hand_back(const wire::Note& failure, Value message_id) {
 }
 
 void SpoutTask::on_rejection(std::uint64_t tree, std::uint64_t sequence, std::size_t component,
-                             std::string reason) {
+                             const std::string& reason) {
   const Plan& plan = executor_.plan();
-  const auto [entry, is_new] =
-      ledger_.rejections().try_emplace(sequence, component, std::move(reason));
+  const auto [entry, is_new] = ledger_.rejections().try_emplace(sequence, component, reason);
   SourceLedger::Rejection& rejection = entry->second;
   if (plan.handles_letters(plan.tasks()[id_].component, component)) {
     rejection.in_stream = false;

@@ -65,7 +65,7 @@ class SpoutTask final : public TaskWith<SpoutContext>, public SpoutEmitter {
   // Settling: spout_settling.cpp.
   void on_failure(const wire::Note& note);
   void on_rejection(std::uint64_t tree, std::uint64_t sequence, std::size_t component,
-                    std::string reason);
+                    const std::string& reason);
   void settle();
   void settle_prefix();
   void hand_back(const wire::Note& failure, Value message_id);

@@ -79,8 +79,8 @@ std::string printable(std::string_view text) {
     std::size_t length = 0;
     UChar32 code = 0;
 #pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wconversion"  // inside ICU's macro
-    U8_NEXT(units, length, text.size(), code);
+#pragma GCC diagnostic ignored "-Wconversion"   // inside ICU's macro
+    U8_NEXT(units, length, text.size(), code);  // NOLINT(bugprone-inc-dec-in-conditions)
 #pragma GCC diagnostic pop
     const std::string_view bytes = text.substr(0, length);
     text.remove_prefix(length);

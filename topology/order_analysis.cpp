@@ -70,6 +70,7 @@ void find_order_of_last(Topology& topology) {
     if (!spout.is_spout()) continue;
     const Order replays = spout.replay == Replay::by_spout ? Order::none : Order::kept;
     std::vector<std::optional<Passage>> passages;
+    passages.reserve(components.size());
     for (const Topology::Component& component : components) {
       passages.push_back(&component == &spout
                              ? Passage{.arrival = {.order = replays, .cause = spout.name}}

@@ -61,7 +61,7 @@ class BoltSpec {
   BoltSpec& global_grouping(StreamRef source);
   BoltSpec& direct_grouping(StreamRef source);
   template <std::derived_from<CustomGrouping> Custom>
-  BoltSpec& custom_grouping(StreamRef source, Custom grouping) {
+  BoltSpec& custom_grouping(StreamRef source, const Custom& grouping) {
     return from(std::move(source), {.kind = Grouping::Kind::custom, .make_custom = [grouping] {
                                       return std::make_unique<Custom>(grouping);
                                     }});

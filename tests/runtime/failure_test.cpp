@@ -275,7 +275,8 @@ TEST_P(RandomFailures, LeaveTheLastWriteToEachKeyAtAnyParallelismAndBatchSize) {
   options.source_buffer_bytes = std::size_t{4096} << (random() % 10);
   std::atomic<unsigned> calls = GetParam();
   const auto sometimes_fail = [&] {
-    if (++calls % 1709 == 0 && calls < 40'000) throw Unavailable{"a blip"};
+    const unsigned call = ++calls;
+    if (call % 1709 == 0 && call < 40'000) throw Unavailable{"a blip"};
   };
   builder
       .bolt("key", {"n", "key"},

@@ -38,7 +38,7 @@ class ClusterTest : public RuntimeTest {
       log_ += line;
     });
   }
-  ~ClusterTest() override {
+  void TearDown() override {
     lives.clear();
     log::redirect({});
     if (HasFailure()) ADD_FAILURE() << "the log was:\n" << log_;
