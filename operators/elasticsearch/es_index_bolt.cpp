@@ -43,10 +43,11 @@ class EsIndexBolt::Task {
       return;
     }
     Write write;
+    encoder_.identify(input, write);
+    writer_.gate().prefetch(write);
     const WriteText text = encoder_.encode(input, write);
     write.ordered = write.ordered && !inputs_.unordered;
     if (write.ordered) {
-      writer_.gate().prefetch(write);
       if (inputs_.order != Order::kept) check_order(inputs_, write, origin);
       marker_.place();
     }

@@ -63,8 +63,21 @@ WriteEncoder::WriteEncoder(std::unique_ptr<EsTupleMapper> mapper, Indices& indic
   plain_route_ = &route_with({});
 }
 
-WriteText WriteEncoder::encode(const Tuple& tuple, Write& write) {
+void WriteEncoder::identify(const Tuple& tuple, Write& write) {
   write.index = &index_of(tuple);
+  given_id_ = mapper_->id(tuple);
+  const Value given = given_id_.value();
+  spelled_id_ = spell(given, "id", id_);
+  if (given.is_null()) return;
+  if (spelled_id_.empty()) throw BadRecord{"the id is empty"};
+  if (spelled_id_.size() > longest_id) {
+    throw BadRecord{
+        std::format("the id has {} bytes, and the limit is {}", spelled_id_.size(), longest_id)};
+  }
+  write.document = key_of(*write.index, spelled_id_);
+}
+
+WriteText WriteEncoder::encode(const Tuple& tuple, Write& write) {
   write.action = mapper_->action(tuple);
 
   const EsValue routing = mapper_->routing(tuple);
@@ -85,8 +98,7 @@ WriteText WriteEncoder::encode(const Tuple& tuple, Write& write) {
     write.routing = static_cast<std::uint32_t>(Value{settings.routing}.hash());
   }
 
-  const EsValue given_id = mapper_->id(tuple);
-  start_line(write, id_of(tuple, given_id, write));
+  start_line(write, id_of(tuple, write));
   if (!plain) append_settings(line_, write.action, settings);
 
   switch (write.action) {
@@ -111,17 +123,10 @@ Index& WriteEncoder::index_of(const Tuple& tuple) {
   return index;
 }
 
-std::string_view WriteEncoder::id_of(const Tuple& tuple, const EsValue& given, Write& write) {
-  if (!given.value().is_null()) {
-    const std::string_view id = spell(given.value(), "id", id_);
-    if (id.empty()) throw BadRecord{"the id is empty"};
-    if (id.size() > longest_id) {
-      throw BadRecord{
-          std::format("the id has {} bytes, and the limit is {}", id.size(), longest_id)};
-    }
+std::string_view WriteEncoder::id_of(const Tuple& tuple, Write& write) {
+  if (!spelled_id_.empty()) {
     write.ordered = !write.versioned;
-    write.document = key_of(*write.index, id);
-    return id;
+    return spelled_id_;
   }
   if (write.action == EsAction::update || write.action == EsAction::delete_) {
     throw BadRecord{"an update or delete needs an id"};

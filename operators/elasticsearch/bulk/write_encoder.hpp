@@ -30,13 +30,17 @@ class WriteEncoder {
  public:
   WriteEncoder(std::unique_ptr<EsTupleMapper> mapper, Indices& indices, bool mapping_types);
 
-  /// Fills in `write`, but for its receipt. The text is valid until the next call, and while
-  /// `tuple` is. Throws `BadRecord` or `ConfigError`.
+  /// Sets the index and the document of `write`. It is a step of its own so that what is known of
+  /// that document can be fetched from memory during the next. Both throw `BadRecord` or
+  /// `ConfigError`.
+  void identify(const Tuple& tuple, Write& write);
+  /// Fills in the rest, but for the receipt. The text is valid until the next tuple, and while
+  /// `tuple` is.
   WriteText encode(const Tuple& tuple, Write& write);
 
  private:
   Index& index_of(const Tuple& tuple);
-  std::string_view id_of(const Tuple& tuple, const EsValue& given, Write& write);
+  std::string_view id_of(const Tuple& tuple, Write& write);
   std::string_view source_of(const Tuple& tuple);
   void start_line(const Write& write, std::string_view id);
   const Route& route_with(const std::string& query);
@@ -49,6 +53,8 @@ class WriteEncoder {
   const Route* plain_route_ = nullptr;
   JsonChecker checker_;
 
+  EsValue given_id_;
+  std::string_view spelled_id_;  // empty if none is given
   EsValue source_;
   std::string line_;
   std::string id_;
