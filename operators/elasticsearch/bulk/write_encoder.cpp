@@ -65,16 +65,16 @@ WriteEncoder::WriteEncoder(std::unique_ptr<EsTupleMapper> mapper, Indices& indic
 
 void WriteEncoder::identify(const Tuple& tuple, Write& write) {
   write.index = &index_of(tuple);
-  given_id_ = mapper_->id(tuple);
-  const Value given = given_id_.value();
-  spelled_id_ = spell(given, "id", id_);
-  if (given.is_null()) return;
-  if (spelled_id_.empty()) throw BadRecord{"the id is empty"};
-  if (spelled_id_.size() > longest_id) {
-    throw BadRecord{
-        std::format("the id has {} bytes, and the limit is {}", spelled_id_.size(), longest_id)};
+  const EsValue given = mapper_->id(tuple);
+  const std::string_view id = spell(given.value(), "id", name_);
+  id_.clear();
+  if (given.value().is_null()) return;
+  id_ += id;
+  if (id.empty()) throw BadRecord{"the id is empty"};
+  if (id.size() > longest_id) {
+    throw BadRecord{std::format("the id has {} bytes, and the limit is {}", id.size(), longest_id)};
   }
-  write.document = key_of(*write.index, spelled_id_);
+  write.document = key_of(*write.index, id);
 }
 
 WriteText WriteEncoder::encode(const Tuple& tuple, Write& write) {
@@ -124,9 +124,9 @@ Index& WriteEncoder::index_of(const Tuple& tuple) {
 }
 
 std::string_view WriteEncoder::id_of(const Tuple& tuple, Write& write) {
-  if (!spelled_id_.empty()) {
+  if (!id_.empty()) {
     write.ordered = !write.versioned;
-    return spelled_id_;
+    return id_;
   }
   if (write.action == EsAction::update || write.action == EsAction::delete_) {
     throw BadRecord{"an update or delete needs an id"};
@@ -142,7 +142,6 @@ std::string_view WriteEncoder::id_of(const Tuple& tuple, Write& write) {
   if (write.index->data_stream && write.action == EsAction::index && !write.versioned) {
     write.action = EsAction::create;
   }
-  id_.clear();
   tuple.origin().append_id(id_);
   return id_;
 }

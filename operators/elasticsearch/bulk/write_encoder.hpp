@@ -53,11 +53,9 @@ class WriteEncoder {
   const Route* plain_route_ = nullptr;
   JsonChecker checker_;
 
-  EsValue given_id_;
-  std::string_view spelled_id_;  // empty if none is given
   EsValue source_;
   std::string line_;
-  std::string id_;
+  std::string id_;  // after `identify`, empty if none is given
   std::string name_;
   std::string routing_;
   std::string pipeline_;

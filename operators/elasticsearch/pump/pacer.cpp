@@ -12,6 +12,9 @@ constexpr std::size_t most_items = 16'000;
 constexpr std::size_t first_concurrency = 2;
 constexpr std::size_t most_concurrency = 4;
 
+/// A server that answers within this is not what holds the job up. More in flight would gain
+/// nothing, and push the client's own data out of the cache.
+constexpr auto instant = std::chrono::milliseconds{10};
 constexpr auto prompt = std::chrono::seconds{1};
 constexpr auto slow = std::chrono::seconds{5};
 
@@ -35,11 +38,15 @@ void Pacer::answered(std::size_t items, Clock::duration latency) {
     return;
   }
   ++streak_;
-  if (latency < prompt && items >= items_) {
-    items_ = options_.max_items.value_or(std::min(items_ * 2, most_items));
+  // A few items are answered at once by any server, which says nothing about a full request.
+  const bool waits_for_us = latency < instant && items >= std::min(items_, first_items);
+  if (waits_for_us || (latency < prompt && items >= items_)) {
+    items_ =
+        options_.max_items.value_or(std::min(items_ * 2, waits_for_us ? first_items : most_items));
   }
   if (streak_ % answers_per_added_request == 0) {
-    concurrency_ = options_.concurrency.value_or(std::min(concurrency_ + 1, most_concurrency));
+    concurrency_ = options_.concurrency.value_or(
+        std::min(concurrency_ + 1, waits_for_us ? first_concurrency : most_concurrency));
   }
   if (streak_ % answers_per_probe == 0) bytes_ = std::min(bytes_ * 2, options_.max_bytes);
 }
