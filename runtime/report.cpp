@@ -27,7 +27,8 @@ std::uint64_t Report::total(std::string_view name) const {
 int Report::exit_status() const {
   if (outcome == Outcome::misconfigured) return 2;
   if (outcome == Outcome::failed) return 1;
-  return total("dead_letters") + earlier_dead_letters > 0 ? 3 : 0;
+  const std::uint64_t earlier = outcome == Outcome::finished ? earlier_dead_letters : 0;
+  return total("dead_letters") + earlier > 0 ? 3 : 0;
 }
 
 std::string Report::to_json() const {
@@ -73,7 +74,8 @@ void Report::log() const {
               elapsed.count(), totals);
   }
   if (earlier_dead_letters > 0) {
-    log::warn("the interrupted run before this one made {} dead letters", earlier_dead_letters);
+    log::warn("runs before this one that did not finish made {} dead letters",
+              earlier_dead_letters);
   }
   if (!dead_letter_file.empty()) {
     log::warn("the dead letters, with their reasons, are in {}", dead_letter_file.string());

@@ -54,7 +54,9 @@ void Checkpoint::save() {
   JsonObject state;
   state.add("version", format_version).add("position", *position_);
   // A job that is finished by a later run must still be able to say that it has dead letters.
-  if (forget_when_finished_) state.add("dead_letters", earlier_dead_letters_ + dead_letters_);
+  if (const std::uint64_t letters = earlier_dead_letters_ + dead_letters_; letters > 0) {
+    state.add("dead_letters", letters);
+  }
   store_->save(key_, state);
   unsaved_ = false;
 }
@@ -62,9 +64,12 @@ void Checkpoint::save() {
 void Checkpoint::finish() {
   if (forget_when_finished_) {
     store_->erase(key_);
-  } else {
-    save();
+    return;
   }
+  // This run's report tells of the dead letters so far, so the next one need not.
+  unsaved_ = unsaved_ || earlier_dead_letters_ + dead_letters_ > 0;
+  earlier_dead_letters_ = dead_letters_ = 0;
+  save();
 }
 
 }  // namespace freshet

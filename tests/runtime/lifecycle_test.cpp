@@ -152,6 +152,27 @@ TEST_F(Lifecycle, SignalsDrainAndTheNextRunResumes) {
   EXPECT_EQ(std::signal(SIGTERM, SIG_DFL), SIG_DFL);
 }
 
+TEST_F(Lifecycle, TheRunThatFinishesAJobReportsItsEarlierDeadLettersOnce) {
+  source.count = 5;
+  source.ends = false;
+  source.resumes = true;
+  builder
+      .bolt("sink",
+            [&](const Tuple& input) {
+              if (input[0].as_integer() == 4) stop.request_stop();
+              if (input[0].as_integer() == 1) throw BadRecord{"odd"};
+            })
+      .from("numbers");
+  EXPECT_EQ(run().outcome, Report::Outcome::stopped);
+  options.stop = {};
+  source.count = 10;
+  source.ends = true;
+  const Report finishing = run();
+  EXPECT_EQ(finishing.exit_status(), 3);
+  EXPECT_THAT(dead_numbers(finishing), ElementsAre(1));
+  EXPECT_EQ(run().exit_status(), 0);
+}
+
 TEST_F(Lifecycle, ACheckpointBelongsToItsTarget) {
   source.count = 10;
   source.resumes = true;

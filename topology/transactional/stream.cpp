@@ -104,7 +104,9 @@ Stream Stream::from(TopologyBuilder& builder, std::string name, StreamOptions op
                                                             .spout = name,
                                                             .options = std::move(options),
                                                             .make_spout = std::move(make_spout)});
-  builder.add_spout(std::move(name), [plan] { return std::make_unique<Coordinator>(plan); });
+  SpoutSpec& spout =
+      builder.add_spout(std::move(name), [plan] { return std::make_unique<Coordinator>(plan); });
+  if (plan->options.worker) spout.worker(*plan->options.worker);
   return {plan, plan->spout, Coordinator{plan}.declare().fields};
 }
 

@@ -26,6 +26,8 @@ struct StreamOptions {
   std::chrono::milliseconds batch_interval{100};
   /// Null means where the first state that has a place for it says, or else the state directory.
   std::shared_ptr<CheckpointStore> progress;
+  /// Pins the spout, as `SpoutSpec::worker` does.
+  std::optional<std::size_t> worker;
 };
 
 namespace transactional {

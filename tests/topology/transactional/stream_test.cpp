@@ -253,6 +253,17 @@ TEST_F(Streams, OtherAggregatesOverStoredTotalsAreRefused) {
   EXPECT_THAT(report.error, HasSubstr("would lack the earlier records"));
 }
 
+TEST_F(Streams, TheSpoutCanBePinned) {
+  struct Empty : Spout {
+    [[nodiscard]] SpoutDeclaration declare() const override { return {.fields = {"n"}}; }
+    Next next(SpoutEmitter& /*out*/) override { return Next::finished; }
+  };
+  TopologyBuilder builder;
+  Stream::from<Empty>(builder, "rows", {.worker = 1});
+  EXPECT_THAT(describe_plan(builder.build(), {.workers = {"a:1", "b:1"}}, PlanFormat::text),
+              HasSubstr("worker 1 at b:1\n  thread rows"));
+}
+
 TEST_F(Streams, StepsThatCannotWorkAreRefusedWithTheFix) {
   const auto aggregating = [](const std::vector<Aggregate>& aggregates) {
     return [=](const Stream& stream, const MemoryFactory& state) {
