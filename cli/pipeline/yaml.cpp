@@ -135,7 +135,8 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   void weigh(std::size_t line, std::size_t weight) {
-    if ((weight_ += weight) <= max_weight) return;
+    weight_ += weight;
+    if (weight_ <= max_weight) return;
     fail(line, "the file has too many values by here, counting each alias as what it stands for");
   }
 
@@ -193,7 +194,7 @@ class TreeBuilder final : public YAML::EventHandler {
   void merge(YamlNode& map) const {
     const auto found = std::ranges::find(map.members, "<<", &YamlNode::Member::key);
     if (found == map.members.end()) return;
-    const YamlNode::Member merged = *found;
+    const YamlNode::Member merged = std::move(*found);
     map.members.erase(found);
     const bool several = merged.value->kind == Kind::list;
     for (const auto& other : several ? merged.value->elements : std::vector{merged.value}) {

@@ -34,7 +34,7 @@ std::string digits(const Texts& documents) {
 
 class Follow : public FileFixture {
  protected:
-  ~Follow() override { stop.request_stop(); }
+  void TearDown() override { stop.request_stop(); }
 
   void append(const std::string& name, std::string_view text) {
     std::ofstream{folder / name, std::ios::app} << text;

@@ -258,9 +258,9 @@ TEST_F(Streams, TheSpoutCanBePinned) {
     [[nodiscard]] SpoutDeclaration declare() const override { return {.fields = {"n"}}; }
     Next next(SpoutEmitter& /*out*/) override { return Next::finished; }
   };
-  TopologyBuilder builder;
-  Stream::from<Empty>(builder, "rows", {.worker = 1});
-  EXPECT_THAT(describe_plan(builder.build(), {.workers = {"a:1", "b:1"}}, PlanFormat::text),
+  TopologyBuilder pinned;
+  Stream::from<Empty>(pinned, "rows", {.worker = 1});
+  EXPECT_THAT(describe_plan(pinned.build(), {.workers = {"a:1", "b:1"}}, PlanFormat::text),
               HasSubstr("worker 1 at b:1\n  thread rows"));
 }
 
