@@ -5,7 +5,24 @@
 #include <chrono>
 #include <stdexcept>
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
+
 namespace freshet::runtime {
+namespace {
+
+// ThreadSanitizer cannot see into ZeroMQ's queues, so it is told that a send comes before its
+// receive.
+#ifdef __SANITIZE_THREAD__
+void note_send(Mailbox* mailbox) { __tsan_release(mailbox); }
+void note_receive(Mailbox* mailbox) { __tsan_acquire(mailbox); }
+#else
+void note_send(Mailbox* /*mailbox*/) {}
+void note_receive(Mailbox* /*mailbox*/) {}
+#endif
+
+}  // namespace
 
 bool send_part(zmq::socket_t& socket, zmq::message_t& part, int flags) {
   while (zmq_msg_send(part.handle(), socket.handle(), flags) < 0) {
@@ -39,6 +56,7 @@ void Mailbox::send(Frame frame) {
   frame.header.SerializeWithCachedSizesToArray(header.data<std::uint8_t>());
   const std::scoped_lock lock{mutex_};
   if (closed_) return;
+  note_send(this);
   send_part(writer_, header, frame.tuples.empty() ? 0 : ZMQ_SNDMORE);
   if (!frame.tuples.empty()) send_part(writer_, frame.tuples, 0);
 }
@@ -68,6 +86,7 @@ void Mailbox::receive(std::vector<Frame>& frames, Clock::duration patience) {
   }
   for (zmq::message_t header; receive_part(reader_, header, flags); flags = ZMQ_DONTWAIT) {
     if (header.empty()) continue;
+    note_receive(this);
     Frame& frame = frames.emplace_back();
     if (!frame.header.ParseFromArray(header.data(), static_cast<int>(header.size()))) {
       throw std::logic_error{"a frame from this process cannot be read"};
