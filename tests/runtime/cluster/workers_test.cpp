@@ -192,6 +192,30 @@ TEST_F(Workers, AStopThatWasInterruptedDoesNotEndTheNextStart) {
   EXPECT_EQ(source.acked.all(), numbers(0, 100));
 }
 
+TEST_F(Workers, APeerThatRestartsWhileAThirdIsStillAwaitedIsLinkedAgain) {
+  use_workers(3);
+  source.count = 300;
+  builder.bolt("sink", seen.sink()).parallelism(3).shuffle_grouping("numbers");
+  const Life& stayer = start(1);
+  Life& leaver = start(0);
+  ASSERT_TRUE(logs("waiting for worker 2"));
+  leaver.stop.request_stop();
+  EXPECT_EQ(leaver.report.get().outcome, Report::Outcome::stopped);
+  ASSERT_TRUE(logs("lost worker 0"));
+  start(0);
+  start(2);
+  EXPECT_EQ(stayer.report.get().outcome, Report::Outcome::finished);
+  EXPECT_EQ(seen.distinct(), numbers(0, 300));
+}
+
+TEST_F(Workers, AGreetingThatCannotBeDeliveredDoesNotKeepAWorkerFromEnding) {
+  use_workers(2);
+  Life& alone = start(1);
+  ASSERT_TRUE(logs("waiting for worker 0"));
+  alone.stop.request_stop();
+  EXPECT_EQ(alone.report.get().outcome, Report::Outcome::stopped);
+}
+
 TEST_F(Workers, AnotherTopologyIsRefusedWithTheDifference) {
   use_workers(2);
   BoltSpec& sink = builder.bolt("sink", seen.sink()).from("numbers");
