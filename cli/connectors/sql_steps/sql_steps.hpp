@@ -1,0 +1,66 @@
+#pragma once
+
+// How the steps that use a database find each other, by `dynamic_cast`. It is all in this header,
+// so that the source and the steps can each be built without the other.
+
+#include <string>
+
+#include <freshet/cli/options.hpp>
+#include <freshet/operators/sql/join.hpp>
+
+namespace freshet::cli {
+
+/// A source that reads a database, which steps without a `database` of their own use too. The
+/// `version` of its records is that database's clock: see `sql::CacheOptions`.
+class DatabaseSource {
+ public:
+  virtual ~DatabaseSource() = default;
+  [[nodiscard]] virtual const sql::DatabaseConfig& database() const = 0;
+};
+
+/// A transform that adds rows of a database to documents.
+class JoiningStep {
+ public:
+  virtual ~JoiningStep() = default;
+  /// Null if it has no query, or asks a database of its own.
+  [[nodiscard]] virtual const sql::Join* source_join() const = 0;
+};
+
+/// The keys that name a database, which are the same in every step.
+class DatabaseKeys {
+ public:
+  void declare(Options& options) {
+    const auto read = [this](Secret& target, auto make, bool names_database) {
+      return [this, &target, make, names_database](const std::string& text) {
+        target = make(text);
+        urls_ += names_database ? 1 : 0;
+      };
+    };
+    options.parsed("database", "URL", read(config_.url, Secret::literal, true),
+                   "postgresql://..., mysql://... or sqlite:PATH");
+    options.parsed("database_file", "FILE", read(config_.url, Secret::file, true),
+                   "A file with that URL, read for each connection", Option::Kind::path);
+    options.parsed("password", "TEXT", read(config_.password, Secret::literal, false),
+                   "In place of the URL's password");
+    options.parsed("password_file", "FILE", read(config_.password, Secret::file, false),
+                   "A file with the password, read for each connection", Option::Kind::path);
+    options.duration("query_timeout", config_.timeout,
+                     "How long the database may be silent before it counts as lost");
+    options.boolean("decimals_as_text", config_.decimals_as_text, "Write decimals as strings");
+  }
+
+  /// Throws `ConfigError` for keys that do not go together.
+  void validate(bool required) const {
+    if (urls_ > 1) throw ConfigError{"give only one of database and database_file"};
+    if (required && !given()) throw ConfigError{"needs database or database_file"};
+  }
+
+  [[nodiscard]] bool given() const { return urls_ > 0; }
+  [[nodiscard]] const sql::DatabaseConfig& config() const { return config_; }
+
+ private:
+  sql::DatabaseConfig config_;
+  int urls_ = 0;
+};
+
+}  // namespace freshet::cli
