@@ -60,13 +60,14 @@ void Router::add_route(std::size_t bolt, std::size_t input) {
   for (const TaskId task : receivers) {
     if (only_local && !is_local(task)) {
       // It gets no tuples, but waits for this task's flush and end like any other receiver.
-      bystanders_.push_back({.outbox = &executor_.outbox(sender_, task)});
+      bystanders_.push_back({.outbox = &executor_.outbox(sender_, task), .task = task});
       continue;
     }
     BoltTask* const chained = executor_.bolt(task);
     route.receivers.push_back(
         {.chained = chained,
-         .outbox = chained != nullptr ? nullptr : &executor_.outbox(sender_, task)});
+         .outbox = chained != nullptr ? nullptr : &executor_.outbox(sender_, task),
+         .task = task});
   }
   const bool no_choice = route.receivers.size() == 1 && grouping.kind != Kind::direct &&
                          (grouping.kind != Kind::custom || grouping.keyed);
@@ -85,8 +86,9 @@ void Router::distribute(Route& route, const Tuple& tuple, Values values, Claim& 
                         std::optional<std::size_t> task) {
   const bool to_one = route.kind != Kind::all && route.kind != Kind::custom;
   if (route.kind == Kind::direct && !task) check_direct(0, task);  // a plain emit, unchecked so far
+  if (to_one) route.chosen.front() = choose_one(route, values, task);
   if (to_one && !route.branch && route.receivers.front().outbox != nullptr) {
-    Outbox& outbox = *route.receivers[choose_one(route, values, task)].outbox;
+    Outbox& outbox = *route.receivers[route.chosen.front()].outbox;
     return outbox.append(route.input, values, tuple.origin(), claim);
   }
 
@@ -101,12 +103,12 @@ void Router::distribute(Route& route, const Tuple& tuple, Values values, Claim& 
       receiver.outbox->append(route.input, values, origin, claim);
     }
   };
-  if (to_one) return deliver(choose_one(route, values, task));
+  if (to_one) return deliver(route.chosen.front());
   choose_many(route, tuple, claim);
   const Ordinal shared = origin.ordinal;
-  for (std::size_t copy = 0; copy < chosen_.size(); ++copy) {
-    if (chosen_.size() > 1) origin.ordinal = shared.child(copy);
-    deliver(chosen_[copy]);
+  for (std::size_t copy = 0; copy < route.chosen.size(); ++copy) {
+    if (route.chosen.size() > 1) origin.ordinal = shared.child(copy);
+    deliver(route.chosen[copy]);
   }
 }
 
@@ -134,23 +136,31 @@ std::size_t Router::choose_one(Route& route, Values values, std::optional<std::s
 void Router::choose_many(Route& route, const Tuple& tuple, Claim& claim) {
   const std::size_t tasks = route.receivers.size();
   if (route.kind == Kind::all) {
-    chosen_.resize(tasks);
-    std::ranges::iota(chosen_, std::size_t{0});
+    route.chosen.resize(tasks);
+    std::ranges::iota(route.chosen, std::size_t{0});
     return;
   }
   try {
-    chosen_.clear();
-    route.custom->choose(tuple, tasks, chosen_);
-    for (const std::size_t index : chosen_) {
+    route.chosen.clear();
+    route.custom->choose(tuple, tasks, route.chosen);
+    for (const std::size_t index : route.chosen) {
       if (index < tasks) continue;
       throw ConfigError{
           std::format("its grouping chose task {}, but there are only {}", index, tasks)};
     }
   } catch (...) {
-    chosen_.clear();
+    route.chosen.clear();
     executor_.fail_tuple(executor_.plan().task_of(route.bolt, 0), tuple, claim,
                          std::current_exception());
   }
+}
+
+std::vector<TaskId> Router::last_receivers(std::size_t stream) const {
+  std::vector<TaskId> tasks;
+  for (const Route& route : routes_[stream]) {
+    for (const std::size_t index : route.chosen) tasks.push_back(route.receivers[index].task);
+  }
+  return tasks;
 }
 
 void Router::check_direct(std::size_t stream, std::optional<std::size_t> task) const {

@@ -27,6 +27,7 @@ class Router {
   inline void route(std::size_t stream, const Tuple& tuple, Values values, Claim& claim,
                     std::optional<std::size_t> task);
   [[nodiscard]] bool has_subscribers(std::size_t stream) const { return !routes_[stream].empty(); }
+  [[nodiscard]] std::vector<TaskId> last_receivers(std::size_t stream) const;
   /// Throws `ConfigError` unless `task` is given for a direct stream, and only for one.
   void check_direct(std::size_t stream, std::optional<std::size_t> task) const;
 
@@ -38,6 +39,7 @@ class Router {
   struct Receiver {
     BoltTask* chained = nullptr;
     Outbox* outbox = nullptr;
+    TaskId task = 0;
     friend bool operator==(Receiver, Receiver) = default;
   };
 
@@ -53,6 +55,7 @@ class Router {
     std::unique_ptr<CustomGrouping> custom;
     std::size_t turn;
     std::vector<std::uint64_t> loads;
+    std::vector<std::size_t> chosen{0};  ///< The receivers of the last tuple.
   };
 
   void add_route(std::size_t bolt, std::size_t input);
@@ -65,7 +68,6 @@ class Router {
   TaskId sender_;
   std::vector<std::vector<Route>> routes_;  // by stream
   std::vector<Receiver> bystanders_;
-  std::vector<std::size_t> chosen_;
 };
 
 }  // namespace freshet::runtime

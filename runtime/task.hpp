@@ -6,20 +6,27 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <freshet/runtime/executor.hpp>
 #include <freshet/runtime/router.hpp>
 #include <freshet/topology/timer_queue.hpp>
+#include <freshet/topology/wiring.hpp>
 
 namespace freshet::runtime {
 
 /// What spout and bolt tasks have in common, as their executor sees them.
-class Task {
+class Task : public Wiring {
  public:
   Task(Executor& executor, TaskId id);
-  Task(const Task&) = delete;
-  Task& operator=(const Task&) = delete;
-  virtual ~Task() = default;
+
+  [[nodiscard]] const Topology& topology() const final { return executor_.plan().topology(); }
+  [[nodiscard]] TaskId task_id(std::size_t component, std::size_t index) const final {
+    return executor_.plan().task_of(component, index);
+  }
+  [[nodiscard]] std::vector<TaskId> last_receivers(std::size_t stream) const final {
+    return router_.last_receivers(stream);
+  }
 
   [[nodiscard]] TaskId id() const { return id_; }
   [[nodiscard]] Router& router() { return router_; }
