@@ -15,12 +15,16 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 option(FRESHET_DEVELOP "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
+set(FRESHET_CONNECTORS transform schedule feed queue amqp kafka sql multilang)
+
 include(cmake/targets.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 # A folder joins the build by having a CMakeLists.txt. Each depends only on those before it.
 freshet_add_folders(topology proto runtime operators/http operators/elasticsearch operators/file)
+list(TRANSFORM FRESHET_CONNECTORS PREPEND operators/ OUTPUT_VARIABLE connector_folders)
+freshet_add_folders(${connector_folders})
 
 add_library(freshet_library INTERFACE)
 add_library(freshet::freshet ALIAS freshet_library)

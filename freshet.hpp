@@ -15,5 +15,6 @@
 #include <freshet/runtime/run.hpp>
 #include <freshet/topology/json/json_builder.hpp>
 #include <freshet/topology/log.hpp>
+#include <freshet/topology/record.hpp>
 #include <freshet/topology/topology_builder.hpp>
 #include <freshet/topology/transactional/stream.hpp>

@@ -16,3 +16,5 @@ target_compile_definitions(bench_tools_test PRIVATE
   NULL_SINK="$<TARGET_FILE:null_sink>"
   FLOOR="$<TARGET_FILE:floor>"
   GENERATE_DOCUMENTS="$<TARGET_FILE:generate_documents>")
+
+freshet_add_all_folders(.)

@@ -3,16 +3,26 @@ find_package(yaml-cpp REQUIRED)
 
 freshet_library(cli
   SOURCES command.cpp common_options.cpp connection.cpp flags.cpp indexing.cpp letter_round.cpp
-          letter_spout.cpp load.cpp options.cpp progress.cpp retry.cpp summary.cpp
-          pipeline/assembly.cpp pipeline/commands.cpp pipeline/pipeline.cpp pipeline/registry.cpp
+          letter_spout.cpp load.cpp options.cpp progress.cpp retry.cpp run_flags.cpp summary.cpp
+          pipeline/assembly.cpp pipeline/check_command.cpp pipeline/job.cpp pipeline/letters.cpp
+          pipeline/pipeline.cpp pipeline/registry.cpp pipeline/run_command.cpp
           pipeline/settings_reader.cpp pipeline/spelling.cpp pipeline/steps.cpp
           pipeline/variables.cpp pipeline/yaml.cpp
           pipeline/types/elasticsearch_sinks.cpp pipeline/types/file_source.cpp
           pipeline/types/query_transforms.cpp
-  API command.hpp options.hpp pipeline/registry.hpp pipeline/steps.hpp
+  API command.hpp options.hpp pipeline/registry.hpp pipeline/steps.hpp subcommand.hpp summary.hpp
   PUBLIC freshet::freshet
   PRIVATE CLI11::CLI11 yaml-cpp)
 set_source_files_properties(flags.cpp PROPERTIES
   COMPILE_DEFINITIONS "FRESHET_VERSION=\"${PROJECT_VERSION}\"")
+
+freshet_add_all_folders(connectors)
+get_property(connectors TARGET freshet_cli PROPERTY FRESHET_CONNECTORS)
+foreach(connector IN LISTS connectors)
+  string(APPEND declarations "void add_${connector}(Registry& registry);\n")
+  string(APPEND calls "  add_${connector}(registry);\n")
+endforeach()
+configure_file(connectors.cpp.in connectors.cpp @ONLY)
+target_sources(freshet_cli PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/connectors.cpp")
 
 freshet_program(freshet SOURCES main.cpp LINK freshet::cli)

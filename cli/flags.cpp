@@ -11,7 +11,6 @@
 
 #include <freshet/cli/common_options.hpp>
 #include <freshet/cli/load.hpp>
-#include <freshet/cli/pipeline/commands.hpp>
 #include <freshet/cli/retry.hpp>
 #include <freshet/topology/errors.hpp>
 
@@ -33,6 +32,11 @@ CLI::Option* add_flag_for(CLI::App& command, const Option& option) {
   if (option.kind == Option::Kind::boolean) {
     const auto set = [option] { option.read(option.flag.starts_with("--no-") ? "false" : "true"); };
     return command.add_flag_callback(option.flag, set, option.help);
+  }
+  if (!option.implied.empty()) {
+    return command.add_flag(std::format("{}{{{}}}", option.flag, option.implied))
+        ->description(option.help)
+        ->each([option](const std::string& text) { read_value(option, text); });
   }
   const auto read = [option](const CLI::results_t& values) {
     for (const std::string& text : values) read_value(option, text);
@@ -58,54 +62,21 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* help) {
   return command;
 }
 
-void declare_state_dir(Options& add, std::filesystem::path& state_dir) {
-  add.text("state_dir", "DIR", state_dir,
-           "For dead letters and other state [~/.local/state/freshet]");
-}
-
-void add_pipeline_file(CLI::App& command, std::filesystem::path& file) {
-  command.add_option("PIPELINE", file, "A YAML file; - is standard input")->option_text(" ");
-}
-
-CLI::App& add_run(CLI::App& app, RunFlags& flags) {
-  CLI::App& command = add_command(app, "run", "Run a pipeline file");
-  add_pipeline_file(command, flags.file);
+/// Once it is parsed, `chosen` runs it.
+void add_subcommand(CLI::App& app, const std::string& name,
+                    const std::shared_ptr<Subcommand>& subcommand, const Registry& registry,
+                    Job& chosen) {
+  const Subcommand::Help help = subcommand->help();
+  CLI::App& command = add_command(app, name.c_str(), help.summary.c_str());
+  const auto file = std::make_shared<std::filesystem::path>();
+  command.add_option("PIPELINE", *file, "A YAML file; - is standard input")->option_text(" ");
   Options add;
-  add.boolean("once", flags.once, "Catch up with the source, then end");
-  declare_state_dir(add, flags.state_dir);
-  add.heading("Several hosts");
-  add.text("workers", "HOST:PORT,...", flags.workers, "All workers, the same on each");
-  add.text("worker", "N", flags.worker, "Which of them this is, from 0");
-  add.path("cluster_key_file", flags.cluster_key_file, "Or set FRESHET_CLUSTER_KEY");
+  subcommand->declare(add);
   add_flags(command, add);
-  const auto read_plan = [&flags](const std::string& format) {
-    if (format != "text" && format != "dot")
-      throw CLI::ValidationError{"--plan", "it takes text or dot"};
-    flags.plan = format == "dot" ? PlanFormat::graphviz : PlanFormat::text;
-  };
-  command.add_flag("--plan{text}")
-      ->description("Print where tasks would run; --plan=dot is for Graphviz")
-      ->each(read_plan)
-      ->group("Several hosts");
-  command.footer(R"(Examples:
-  freshet run orders.yaml --once
-  freshet run orders.yaml --workers host-a:7400,host-b:7400 --worker 0
-
-Checkpoints are in the cluster, so a new process resumes, and takes over from an old one.)");
-  return command;
-}
-
-CLI::App& add_check(CLI::App& app, RunFlags& flags) {
-  CLI::App& command =
-      add_command(app, "check", "Try a pipeline's files and connections, writing nothing");
-  add_pipeline_file(command, flags.file);
-  Options add;
-  declare_state_dir(add, flags.state_dir);
-  add_flags(command, add);
-  command.footer(R"(Examples:
-  freshet check orders.yaml
-  INDEX=orders-v2 freshet check - < orders.yaml)");
-  return command;
+  command.footer(help.footer);
+  command.callback([&chosen, &registry, subcommand, file] {
+    chosen = [&registry, subcommand, file] { return subcommand->run(*file, registry); };
+  });
 }
 
 CLI::App& add_keygen(CLI::App& app) {
@@ -121,7 +92,7 @@ CLI::App& add_load(CLI::App& app, LoadFlags& flags) {
       .add_option("FILE", flags.files.paths, "Read in order, gzipped or not; - is standard input")
       ->option_text("...");
   Options add;
-  declare_state_dir(add, flags.state_dir);
+  flags.run.declare(add);
   declare_documents(add, flags.documents);
   declare_input(add, flags.files);
   declare_connection(add, flags.connection, "Repeat it for more nodes [http://localhost:9200]");
@@ -143,7 +114,7 @@ void add_retry(CLI::App& app, RetryFlags& flags) {
   add.boolean("overwrite", flags.overwrite,
               "Change documents that exist, though they may be newer");
   add.path("through", flags.through, "The pipeline to send them through [as in the letters]");
-  declare_state_dir(add, flags.state_dir);
+  flags.run.declare(add);
   add_flags(command, add);
 
   Options of_load;
@@ -183,11 +154,12 @@ Job read_flags(int argc, const char* const* argv, const Registry& registry) {
   app.require_subcommand(1);
 
   LoadFlags load_flags;
-  RunFlags run_flags;
+  Job pipeline_job;
   RetryFlags retry_flags;
   const CLI::App& load_command = add_load(app, load_flags);
-  const CLI::App& run_command = add_run(app, run_flags);
-  const CLI::App& check_command = add_check(app, run_flags);
+  for (const auto& [name, make] : registry.subcommands) {
+    add_subcommand(app, name, make(), registry, pipeline_job);
+  }
   add_retry(app, retry_flags);
   const CLI::App& keygen_command = add_keygen(app);
   app.footer(R"(Example:
@@ -210,11 +182,7 @@ Exit status: 0 done, 1 failed, 2 bad usage or configuration, 3 done with dead le
                                   chosen.front()->get_name())};
   }
   if (load_command.parsed()) return [load_flags] { return load(load_flags); };
-  if (run_command.parsed())
-    return [run_flags, &registry] { return run_pipeline(run_flags, registry); };
-  if (check_command.parsed()) {
-    return [run_flags, &registry] { return check_pipeline(run_flags.file, registry); };
-  }
+  if (pipeline_job) return pipeline_job;
   if (keygen_command.parsed()) {
     std::println("{}", make_cluster_key());
     return {};

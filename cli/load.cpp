@@ -68,17 +68,16 @@ Summary load(const LoadFlags& flags) {
   builder.bolt<EsIndexBolt>("index", cluster, mapper, flags.indexing).from("input");
   const Topology topology = builder.build(job_name(files, destination));
 
-  const fs::path state_dir = flags.state_dir.empty() ? default_state_dir() : flags.state_dir;
-  const fs::path letters = state_dir / "dead-letters" / (topology.name + ".ndjson");
+  RunOptions options = flags.run.options();
+  const fs::path letters = options.state_dir / "dead-letters" / (topology.name + ".ndjson");
+  options.checkpoints =
+      bind_to_target(file_checkpoints(options.state_dir), client, flags.documents.index);
+  options.dead_letter_file = letters;
+  options.retry = destination.to_json();
   const bool reads_stdin = std::ranges::contains(files.paths, fs::path{"-"});
   // A bar would be drawn over what the user types.
-  Summary summary = run_with_progress(
-      topology,
-      {.state_dir = state_dir,
-       .checkpoints = bind_to_target(file_checkpoints(state_dir), client, flags.documents.index),
-       .dead_letter_file = letters,
-       .retry = destination.to_json()},
-      files.progress, !reads_stdin || ::isatty(STDIN_FILENO) == 0);
+  Summary summary = run_with_progress(topology, options, files.progress,
+                                      !reads_stdin || ::isatty(STDIN_FILENO) == 0);
   summary.retry_advice = Summary::advise_running(std::format(
       "freshet retry {}{}{}", shell_word(letters.string()), flags.connection.retry_words(),
       flags.documents.replaces_whole_documents() ? "" : " --overwrite"));

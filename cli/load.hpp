@@ -4,6 +4,7 @@
 
 #include <freshet/cli/connection.hpp>
 #include <freshet/cli/indexing.hpp>
+#include <freshet/cli/run_flags.hpp>
 #include <freshet/cli/summary.hpp>
 #include <freshet/operators/elasticsearch/es_index_bolt.hpp>
 #include <freshet/operators/file/file_options.hpp>
@@ -15,7 +16,7 @@ struct LoadFlags {
   DocumentFlags documents;
   ConnectionFlags connection;
   EsIndexOptions indexing;
-  std::filesystem::path state_dir;
+  RunFlags run;
 };
 
 /// `freshet load`: runs a `FileSpout` into an `EsIndexBolt`. Throws `ConfigError` for bad usage.

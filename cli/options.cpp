@@ -115,4 +115,27 @@ Option& Options::boolean(std::string key, bool& target, std::string help) {
   return bind(std::move(key), {}, target, std::move(help), Option::Kind::boolean, parse_boolean);
 }
 
+Option& Options::json(std::string key, Json& target, std::string help) {
+  return bind(std::move(key), {}, target, std::move(help), Option::Kind::json, Json::parse)
+      .without_flag();
+}
+
+Option& Options::block(std::string key, std::function<void(Options&)> declare, std::string help) {
+  Option& option = parsed(std::move(key), {}, {}, std::move(help), Option::Kind::block);
+  option.declare_block = std::move(declare);
+  return option.without_flag();
+}
+
+Option& Options::blocks(std::string key, std::function<void(Options&)> declare, std::string help) {
+  Option& option = block(std::move(key), std::move(declare), std::move(help));
+  option.shape = Option::Shape::list;
+  return option;
+}
+
+Option& Options::source(std::string key, std::shared_ptr<const Source>& target, std::string help) {
+  Option& option = parsed(std::move(key), {}, {}, std::move(help), Option::Kind::source);
+  option.source = &target;
+  return option.without_flag();
+}
+
 }  // namespace freshet::cli

@@ -5,15 +5,31 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include <freshet/topology/json/json.hpp>
+
 namespace freshet::cli {
+
+class Options;
+class Source;
 
 /// One setting, described once for the command line and for pipeline files.
 struct Option {
-  enum class Kind : std::uint8_t { text, path, boolean, count, size, duration };
+  enum class Kind : std::uint8_t {
+    text,
+    path,
+    boolean,
+    count,
+    size,
+    duration,
+    json,
+    block,
+    source
+  };
   enum class Shape : std::uint8_t {
     one,
     list,   ///< `read` gets each value in turn.
@@ -32,6 +48,12 @@ struct Option {
   bool is_required = false;
   /// Stores a value, which is never empty. Throws `ConfigError` for a wrong one.
   std::function<void(const std::string&)> read;
+  /// In place of `read` for a block: called for each map that is given, to bind that map's keys.
+  std::function<void(Options&)> declare_block;
+  /// In place of `read` for a source.
+  std::shared_ptr<const Source>* source = nullptr;
+  /// What a flag stands for that is given without `=VALUE`. Empty if it needs a value.
+  std::string implied;
 
   /// A pipeline file must have it.
   Option& required();
@@ -85,6 +107,17 @@ class Options {
     return bind(std::move(key), "TIME", target, std::move(help), Option::Kind::duration,
                 parse_duration);
   }
+
+  // Only pipeline files have these.
+
+  /// Any value. What is not in quotes and looks like a number, a boolean or null is one.
+  Option& json(std::string key, Json& target, std::string help);
+  /// A map with keys of its own.
+  Option& block(std::string key, std::function<void(Options&)> declare, std::string help);
+  /// A list of such maps.
+  Option& blocks(std::string key, std::function<void(Options&)> declare, std::string help);
+  /// A source of any type.
+  Option& source(std::string key, std::shared_ptr<const Source>& target, std::string help);
 
   [[nodiscard]] const std::deque<Option>& all() const { return options_; }
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <freshet/cli/letter_spout.hpp>
-#include <freshet/cli/pipeline/commands.hpp>
+#include <freshet/cli/pipeline/letters.hpp>
 #include <freshet/cli/progress.hpp>
 #include <freshet/runtime/run.hpp>
 #include <freshet/topology/log.hpp>
@@ -142,7 +142,7 @@ Summary retry(const RetryFlags& flags, const Registry& registry) {
     return {.report = {.outcome = Report::Outcome::finished}};
   }
 
-  Summary summary = run_with_progress(*topology, {.state_dir = flags.state_dir}, progress);
+  Summary summary = run_with_progress(*topology, flags.run.options(), progress);
   summary.retry_advice = Summary::advise_running(
       flags.overwrite ? "this command again"
                       : "this command again; --overwrite replaces what exists");

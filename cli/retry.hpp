@@ -5,6 +5,7 @@
 #include <freshet/cli/connection.hpp>
 #include <freshet/cli/indexing.hpp>
 #include <freshet/cli/pipeline/registry.hpp>
+#include <freshet/cli/run_flags.hpp>
 #include <freshet/cli/summary.hpp>
 #include <freshet/operators/elasticsearch/es_index_bolt.hpp>
 
@@ -21,7 +22,7 @@ struct RetryFlags {
   EsIndexOptions indexing;
   /// The first flag that set any of the three above.
   std::string first_load_flag;
-  std::filesystem::path state_dir;
+  RunFlags run;
 };
 
 /// `freshet retry`: sends a file's dead letters again, and leaves in it those that are still dead.

@@ -20,6 +20,10 @@ struct Summary {
   /// False for a command that only looks, and so has no totals to log.
   bool moved_records = true;
 
+  /// For a command that has done its job without moving records.
+  static Summary quiet() {
+    return {.report = {.outcome = Report::Outcome::finished}, .moved_records = false};
+  }
   /// A `retry_advice`.
   static std::string advise_running(std::string_view command);
 

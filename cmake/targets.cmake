@@ -8,6 +8,13 @@ function(freshet_add_folders)
   endforeach()
 endfunction()
 
+# Adds each folder directly under `parent` that has a CMakeLists.txt.
+function(freshet_add_all_folders parent)
+  file(GLOB lists CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "${parent}/*/CMakeLists.txt")
+  list(TRANSFORM lists REPLACE "/CMakeLists.txt$" "")
+  freshet_add_folders(${lists})
+endfunction()
+
 function(freshet_warnings target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow=local -Wold-style-cast
@@ -43,6 +50,15 @@ function(freshet_library name)
   freshet_warnings(${target})
 endfunction()
 
+# freshet_connector(name SOURCES ... LINK ...) adds pipeline types and subcommands to the command.
+# One of the sources defines `void freshet::cli::add_NAME(Registry&)`.
+function(freshet_connector name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  target_sources(freshet_cli PRIVATE ${arg_SOURCES})
+  target_link_libraries(freshet_cli PRIVATE ${arg_LINK})
+  set_property(TARGET freshet_cli APPEND PROPERTY FRESHET_CONNECTORS ${name})
+endfunction()
+
 # freshet_program(name SOURCES ... LINK ...)
 function(freshet_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
@@ -52,10 +68,12 @@ function(freshet_program name)
 endfunction()
 
 # freshet_test(name SOURCES ... LINK ...) makes the GoogleTest program name_test, labelled `name`.
+# Those under tests/interop/ have the label interop-NAME.
 function(freshet_test name)
   freshet_program(${name}_test ${ARGN})
   target_link_libraries(${name}_test PRIVATE GTest::gmock GTest::gtest_main)
   # Tests spend their time in the libraries, and optimising them doubles the build.
   target_compile_options(${name}_test PRIVATE -O0)
-  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${name} TIMEOUT 180)
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES LABELS ${FRESHET_LABEL_PREFIX}${name} TIMEOUT 180)
 endfunction()

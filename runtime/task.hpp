@@ -92,6 +92,7 @@ class TaskWith : public Task, public Context {
   void cancel(TimerId timer) final { timers_.cancel(timer); }
   Poster poster() final { return make_poster(); }
   Counter& counter(std::string_view name) final { return status_.counter(name); }
+  Gauge& gauge(std::string_view name) final { return status_.gauge(name); }
   void set_waiting(std::string reason) final { show_waiting(std::move(reason)); }
   [[nodiscard]] std::stop_token abort_token() const final {
     return executor_.worker().abort_token();

@@ -39,6 +39,11 @@ Counter& TaskStatus::counter(std::string_view name) {
   return found != counters_.end() ? found->second : counters_[std::string{name}];
 }
 
+Gauge& TaskStatus::gauge(std::string_view name) {
+  const std::scoped_lock lock{mutex_};
+  return gauges_[std::string{name}];
+}
+
 void TaskStatus::set_waiting(std::string reason) {
   const std::scoped_lock lock{mutex_};
   waiting_ = std::move(reason);

@@ -25,6 +25,7 @@ namespace freshet::runtime {
 class TaskStatus {
  public:
   Counter& counter(std::string_view name);
+  Gauge& gauge(std::string_view name);
   void set_waiting(std::string reason);
   [[nodiscard]] std::string waiting() const;
   void add_to(Report::Component& component) const;
@@ -32,6 +33,7 @@ class TaskStatus {
  private:
   mutable std::mutex mutex_;
   std::map<std::string, Counter, std::less<>> counters_;
+  std::map<std::string, Gauge, std::less<>> gauges_;
   std::string waiting_;
 };
 

@@ -1,5 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-freshet_add_folders(support topology runtime operators/http operators/elasticsearch operators/file
-                    integration faults workers cli examples)
+freshet_add_folders(support topology runtime)
+freshet_add_all_folders(operators)
+freshet_add_folders(integration faults workers cli status install examples)
+
+set(FRESHET_LABEL_PREFIX interop-)
+freshet_add_all_folders(interop)

@@ -69,6 +69,7 @@ class BoltHarness::Stage final : public BoltContext, public Emitter {
     };
   }
   Counter& counter(std::string_view name) override { return counters_[std::string{name}]; }
+  Gauge& gauge(std::string_view name) override { return gauges_[std::string{name}]; }
   void set_waiting(std::string reason) override { waiting_ = std::move(reason); }
   [[nodiscard]] std::stop_token abort_token() const override { return {}; }
   Emitter& emitter() override { return *this; }
@@ -169,6 +170,7 @@ class BoltHarness::Stage final : public BoltContext, public Emitter {
   TimerQueue timers_;
   std::shared_ptr<Posts> posts_ = std::make_shared<Posts>();
   std::map<std::string, Counter, std::less<>> counters_;
+  std::map<std::string, Gauge, std::less<>> gauges_;
   std::deque<Input> fed_;
   Input* current_ = nullptr;
   std::vector<Emitted> emitted_;

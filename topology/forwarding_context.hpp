@@ -24,6 +24,7 @@ class ForwardingContext : public Context {
   void cancel(TimerId timer) override { outer_.cancel(timer); }
   [[nodiscard]] Poster poster() override { return outer_.poster(); }
   [[nodiscard]] Counter& counter(std::string_view name) override { return outer_.counter(name); }
+  [[nodiscard]] Gauge& gauge(std::string_view name) override { return outer_.gauge(name); }
   void set_waiting(std::string reason) override { outer_.set_waiting(std::move(reason)); }
   [[nodiscard]] std::stop_token abort_token() const override { return outer_.abort_token(); }
 

@@ -30,6 +30,16 @@ class Counter {
   std::atomic<std::uint64_t> value_{0};
 };
 
+/// A level that one task sets, and any thread may read.
+class Gauge {
+ public:
+  void set(double level) { value_.store(level, std::memory_order_relaxed); }
+  [[nodiscard]] double value() const { return value_.load(std::memory_order_relaxed); }
+
+ private:
+  std::atomic<double> value_{0};
+};
+
 /// Which task this is.
 struct TaskInfo {
   std::string topology;
@@ -62,6 +72,9 @@ class TaskContext {
 
   /// Counters of one name are summed over the tasks in the run's report.
   [[nodiscard]] virtual Counter& counter(std::string_view name) = 0;
+  /// For the status server. A source that can tell how far behind it is sets `lag_records`,
+  /// `lag_bytes` or `lag_seconds`.
+  [[nodiscard]] virtual Gauge& gauge(std::string_view name) = 0;
 
   /// Says what the task is waiting for, or with empty text that it no longer is. The reason is
   /// logged while it lasts, and tuples that the task holds do not time out meanwhile.

@@ -14,10 +14,6 @@ bool any_transform(const Pipeline& pipeline, const std::function<bool(const Effe
                              [&](const auto& entry) { return holds(entry.step->effects()); });
 }
 
-bool may_change(const Pipeline& pipeline, std::string_view field) {
-  return any_transform(pipeline, [&](const Effects& effects) { return effects.may_change(field); });
-}
-
 class Assembly final : public Flow {
  public:
   Assembly(const Pipeline& pipeline, const AssemblyOptions& options)
@@ -26,13 +22,15 @@ class Assembly final : public Flow {
         needs_{pipeline.sink.step->needs()},
         parallelism_{options.letters ? 1 : pipeline.parallelism},
         last_{pipeline.source.component} {
-    const std::string picked = source_id_field(pipeline);
+    const std::string& picked = options.source.id_field;
     const std::string& wanted = needs_.id_field;
     settings_ = {.cluster = pipeline.cluster,
                  .checkpoint_index = pipeline.checkpoint_index,
                  .id_field = wanted.empty() ? picked : wanted,
-                 .ids_picked = wanted.empty() ? !picked.empty()
-                                              : wanted == picked && !may_change(pipeline, wanted),
+                 .ids_picked = wanted.empty() ? !picked.empty() || pipeline.source.step->gives_ids()
+                                              : wanted == picked && !pipeline.may_change(wanted),
+                 .indices_named = pipeline.source.step->names_indices(),
+                 .index = options.source.index,
                  .retrying = options.letters != nullptr,
                  .overwrite = options.overwrite};
   }
@@ -41,10 +39,11 @@ class Assembly final : public Flow {
 
   void add_bolt(std::function<std::unique_ptr<Bolt>()> make) override {
     if (options_.letters) {
-      add_letter_spout(builder_, last_, options_.letters, source_id_field(pipeline_),
+      add_letter_spout(builder_, last_, options_.letters, options_.source.id_field,
                        options_.source.progress);
     } else {
-      builder_.add_spout(last_, spout_maker());
+      builder_.add_spout(last_, spout_maker())
+          .parallelism(pipeline_.source.step->tasks(options_.source));
     }
     add_transforms();
     chain(pipeline_.sink.component, std::move(make));
@@ -86,8 +85,8 @@ class Assembly final : public Flow {
 
   void add_transforms() {
     for (const auto& transform : pipeline_.transforms) {
-      chain(transform.component, [step = transform.step, cluster = pipeline_.cluster] {
-        return step->make_bolt(cluster);
+      chain(transform.component, [step = transform.step, context = pipeline_.transform_context()] {
+        return step->make_bolt(context);
       });
     }
   }
@@ -132,20 +131,14 @@ void try_transforms(const Pipeline& pipeline) {
     TopologyBuilder builder;
     builder.spout("source", record_fields(), [](SpoutEmitter&) { return Next::finished; });
     builder
-        .add_bolt(transform.component, [&] { return transform.step->make_bolt(pipeline.cluster); })
+        .add_bolt(transform.component,
+                  [&] { return transform.step->make_bolt(pipeline.transform_context()); })
         .from("source");
     pipeline.at(transform, [&] { std::ignore = builder.build(pipeline.name); });
   }
 }
 
 }  // namespace
-
-std::string source_id_field(const Pipeline& pipeline) {
-  const Source& source = *pipeline.source.step;
-  const std::string wanted = pipeline.sink.step->needs().id_field;
-  const bool takes_it = !wanted.empty() && source.picks_ids() && !may_change(pipeline, wanted);
-  return takes_it ? wanted : source.id_field();
-}
 
 Topology assemble(const Pipeline& pipeline, const AssemblyOptions& options) {
   try_transforms(pipeline);

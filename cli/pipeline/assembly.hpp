@@ -8,10 +8,8 @@
 
 namespace freshet::cli {
 
-/// The field that the source takes ids from: the sink's, if no transform can change it.
-std::string source_id_field(const Pipeline& pipeline);
-
 struct AssemblyOptions {
+  /// From `Pipeline::source_context`. The sink writes to its `index`.
   SourceContext source;
   /// If set, these letters take the place of the source.
   std::shared_ptr<LetterRound> letters;

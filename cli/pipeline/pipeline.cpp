@@ -90,6 +90,7 @@ void read_cluster(Pipeline& pipeline, const Member* block) {
     declare_index(options, "checkpoint_index", pipeline.checkpoint_index, "Holds the checkpoints");
     pipeline.reader.read(*block, options);
     pipeline.cluster_line = block->line;
+    pipeline.names_cluster = true;
     if (block->value->find("nodes") != nullptr && connection.urls.empty()) {
       pipeline.reader.fail(block->value->find("nodes")->line, "nodes: the list is empty");
     }
@@ -158,6 +159,13 @@ Pipeline Pipeline::read(const fs::path& path, const Registry& registry) {
       .required();
   options.count("parallelism", pipeline.parallelism, 1, 256,
                 "Tasks of each transform and the sink");
+  std::map<std::string, std::unique_ptr<SourceWrapper>> wrappers;
+  for (const auto& [key, make] : registry.source_wrappers) {
+    (wrappers[key] = make())->declare(options);
+  }
+  reader.read_source = [&registry](SettingsReader& nested, const Member& block) {
+    return read_step(nested, block, registry.sources).step;
+  };
   reader.read(root, options, {"elasticsearch", "source", "transforms", "sink"});
   const auto needed = [&](std::string_view key) -> const Member& {
     if (const Member* const member = root.value->find(key)) return *member;
@@ -169,8 +177,40 @@ Pipeline Pipeline::read(const fs::path& path, const Registry& registry) {
   pipeline.sink = read_step(reader, needed("sink"), registry.sinks);
   pipeline.fingerprint = fingerprint_of(pipeline);
   pipeline.source = read_step(reader, needed("source"), registry.sources);
+  pipeline.bare_source = pipeline.source.step;
+  for (const auto& [key, wrapper] : wrappers) {
+    const Member* const member = root.value->find(key);
+    reader.at(member != nullptr ? member->line : root.line, key, [&] {
+      wrapper->validate();
+      if (member != nullptr) pipeline.source.step = wrapper->wrap(pipeline.source.step);
+    });
+  }
   require_repeatable(pipeline);
   return pipeline;
+}
+
+SourceContext Pipeline::source_context() const {
+  const SinkNeeds needs = sink.step->needs();
+  const bool takes_id =
+      !needs.id_field.empty() && source.step->picks_ids() && !may_change(needs.id_field);
+  return {.id_field = takes_id ? needs.id_field : source.step->id_field(),
+          .progress = std::make_shared<FileProgress>(),
+          .needs_ids = needs.id_field.empty() || takes_id,
+          .version_field = needs.version_field,
+          .parallelism = parallelism,
+          .cluster = cluster,
+          .index = needs.index,
+          .transforms = transforms | std::views::transform(&Entry<Transform>::step) |
+                        std::ranges::to<std::vector>()};
+}
+
+TransformContext Pipeline::transform_context() const {
+  return {.cluster = cluster, .source = bare_source, .drops_delete = bare_source->mirrors()};
+}
+
+bool Pipeline::may_change(std::string_view field) const {
+  return std::ranges::any_of(
+      transforms, [&](const auto& entry) { return entry.step->effects().may_change(field); });
 }
 
 }  // namespace freshet::cli

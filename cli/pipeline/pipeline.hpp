@@ -34,8 +34,11 @@ struct Pipeline {
   std::size_t parallelism = 1;
   EsConfig cluster;
   std::size_t cluster_line = 1;
+  bool names_cluster = false;
   std::string checkpoint_index = EsCheckpointOptions{}.index;
   Entry<Source> source;
+  /// `source.step` before any wrapper.
+  std::shared_ptr<const Source> bare_source;
   std::vector<Entry<Transform>> transforms;
   Entry<Sink> sink;
 
@@ -45,6 +48,12 @@ struct Pipeline {
 
   /// `-` is standard input. It connects to nothing. Throws `ConfigError` with file and line.
   static Pipeline read(const std::filesystem::path& path, const Registry& registry);
+
+  /// What its source is told for a run with `--once`.
+  [[nodiscard]] SourceContext source_context() const;
+  [[nodiscard]] TransformContext transform_context() const;
+  /// Whether a transform may set or remove `field`.
+  [[nodiscard]] bool may_change(std::string_view field) const;
 
   /// Calls `action`, and has any `ConfigError` from it point to `entry`.
   void at(const auto& entry, const std::function<void()>& action) const {

@@ -1,5 +1,6 @@
 #include <freshet/cli/pipeline/registry.hpp>
 
+#include <freshet/cli/pipeline/commands.hpp>
 #include <freshet/cli/pipeline/types/types.hpp>
 
 namespace freshet::cli {
@@ -9,6 +10,9 @@ Registry Registry::standard() {
   add_file_source(registry);
   add_query_transforms(registry);
   add_elasticsearch_sinks(registry);
+  add_run_command(registry);
+  add_check_command(registry);
+  add_connectors(registry);
   return registry;
 }
 

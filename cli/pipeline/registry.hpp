@@ -8,10 +8,11 @@
 #include <utility>
 
 #include <freshet/cli/pipeline/steps.hpp>
+#include <freshet/cli/subcommand.hpp>
 
 namespace freshet::cli {
 
-/// The types that a pipeline file can name.
+/// The types that a pipeline file can name, and the subcommands that take such a file.
 ///
 ///     Registry registry = Registry::standard();
 ///     registry.add<Redact>("redact");
@@ -23,18 +24,24 @@ struct Registry {
   Types<Source> sources;
   Types<Transform> transforms;
   Types<Sink> sinks;
+  Types<SourceWrapper> source_wrappers;
+  Types<Subcommand> subcommands;
 
   /// The types that come with Freshet.
   static Registry standard();
 
-  /// Adds a `Source`, `Transform` or `Sink`, in place of any of that role and name.
-  template <std::derived_from<Step> Type>
+  /// Adds a type in the role that it derives from, in place of any of that role and name.
+  template <class Type>
   void add(std::string name) {
     const auto make = [] { return std::make_unique<Type>(); };
     if constexpr (std::derived_from<Type, Source>) {
       sources.insert_or_assign(std::move(name), make);
     } else if constexpr (std::derived_from<Type, Transform>) {
       transforms.insert_or_assign(std::move(name), make);
+    } else if constexpr (std::derived_from<Type, SourceWrapper>) {
+      source_wrappers.insert_or_assign(std::move(name), make);
+    } else if constexpr (std::derived_from<Type, Subcommand>) {
+      subcommands.insert_or_assign(std::move(name), make);
     } else {
       sinks.insert_or_assign(std::move(name), make);
     }

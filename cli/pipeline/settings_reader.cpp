@@ -6,6 +6,7 @@
 #include <freshet/cli/pipeline/spelling.hpp>
 #include <freshet/cli/pipeline/variables.hpp>
 #include <freshet/topology/errors.hpp>
+#include <freshet/topology/json/json_builder.hpp>
 #include <freshet/topology/value.hpp>
 
 namespace freshet::cli {
@@ -24,6 +25,7 @@ std::string describe_unknown(std::string_view key, std::string_view block,
 
 }  // namespace
 
+// NOLINTBEGIN(misc-no-recursion): as deep as the file nests, which its parser limits
 void SettingsReader::read(const YamlNode::Member& block, const Options& options,
                           std::vector<std::string> others) {
   require_map(block);
@@ -50,7 +52,13 @@ void SettingsReader::read(const YamlNode::Member& block, const Options& options,
 
 void SettingsReader::read_member(const YamlNode::Member& member, const Option& option) {
   const YamlNode& value = *member.value;
-  if (value.kind == Kind::list && option.shape != Shape::one) {
+  if (option.kind == Option::Kind::source) {
+    *option.source = read_source(*this, member);
+  } else if (option.kind == Option::Kind::block) {
+    read_blocks(member, option);
+  } else if (option.kind == Option::Kind::json) {
+    at(member.line, option.key, [&] { option.read(json_of(value).text()); });
+  } else if (value.kind == Kind::list && option.shape != Shape::one) {
     if (value.elements.empty() && option.is_required) {
       fail(member.line, std::format("{}: the list is empty", option.key));
     }
@@ -73,6 +81,52 @@ void SettingsReader::read_member(const YamlNode::Member& member, const Option& o
   }
 }
 
+void SettingsReader::read_blocks(const YamlNode::Member& member, const Option& option) {
+  const auto read_one = [&](const YamlNode::Member& block) {
+    Options options;
+    option.declare_block(options);
+    read(block, options);
+  };
+  if (option.shape == Shape::one || member.value->kind != Kind::list) return read_one(member);
+  for (const YamlNode::Pointer& element : member.value->elements) {
+    read_one({.key = member.key, .line = element->line, .value = element});
+  }
+}
+
+Json SettingsReader::json_of(const YamlNode& node) {
+  if (node.kind == Kind::null) return {};
+  if (node.kind == Kind::list) {
+    JsonArray array;
+    for (const YamlNode::Pointer& element : node.elements) array.add(json_of(*element));
+    return Json{array};
+  }
+  if (node.kind == Kind::map) {
+    JsonObject object;
+    for (const YamlNode::Member& member : node.members) {
+      object.add(member.key, json_of(*member.value));
+    }
+    return Json{object};
+  }
+  const std::string text = expanded(node);
+  if (!is_utf8(text)) throw ConfigError{"a variable in it is not UTF-8"};
+  if (!node.quoted) {
+    if (text == "True" || text == "TRUE") return Json::parse("true");
+    if (text == "False" || text == "FALSE") return Json::parse("false");
+    const auto literal = Json::try_parse(text);
+    if (literal && literal->view().type() <= JsonView::Type::number) return *literal;
+  }
+  std::string quoted;
+  append_json(quoted, text);
+  return Json{JsonView::trusted(quoted)};
+}
+// NOLINTEND(misc-no-recursion)
+
+std::string SettingsReader::expanded(const YamlNode& scalar) {
+  std::string text = expand_variables(scalar.text);
+  if (text != scalar.text) variables_hash_ = Value{text}.hash(variables_hash_);
+  return text;
+}
+
 std::string SettingsReader::text_of(const YamlNode& node, const Option& option) {
   if (node.kind == Kind::null) throw ConfigError{"it has no value: give one, or remove it"};
   if (node.kind != Kind::scalar) {
@@ -80,9 +134,8 @@ std::string SettingsReader::text_of(const YamlNode& node, const Option& option) 
                                   option.shape == Shape::one ? "one value" : "plain values",
                                   node.kind == Kind::list ? "list" : "map")};
   }
-  std::string text = expand_variables(node.text);
+  std::string text = expanded(node);
   if (text.empty()) throw ConfigError{"its value is empty: give one, or remove it"};
-  if (text != node.text) variables_hash_ = Value{text}.hash(variables_hash_);
   // Whoever set the variable was thinking of the working directory.
   if (option.kind != Option::Kind::path || text == "-" || node.text.starts_with("${")) return text;
   return folder_ / text;

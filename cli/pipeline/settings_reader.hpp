@@ -26,6 +26,10 @@ class SettingsReader {
   void read(const YamlNode::Member& block, const Options& options,
             std::vector<std::string> others = {});
 
+  /// Reads a source that is the value of an option.
+  std::function<std::shared_ptr<const Source>(SettingsReader&, const YamlNode::Member&)>
+      read_source;
+
   /// "orders.yaml:7"
   [[nodiscard]] std::string place(std::size_t line) const;
   [[noreturn]] void fail(std::size_t line, std::string_view problem) const;
@@ -42,6 +46,9 @@ class SettingsReader {
  private:
   void read_member(const YamlNode::Member& member, const Option& option);
   [[nodiscard]] std::string text_of(const YamlNode& node, const Option& option);
+  void read_blocks(const YamlNode::Member& member, const Option& option);
+  [[nodiscard]] Json json_of(const YamlNode& node);
+  [[nodiscard]] std::string expanded(const YamlNode& scalar);
 
   std::string file_;
   std::filesystem::path folder_;

@@ -22,9 +22,18 @@ bool Effects::may_change(std::string_view field) const {
   });
 }
 
-std::unique_ptr<Bolt> record_bolt(std::function<std::optional<Json>(JsonView)> change) {
-  auto execute = [change = std::move(change)](const Tuple& record, Emitter& out) {
-    if (const auto result = change(record["source"].as_json())) out.emit({*result, record["id"]});
+std::unique_ptr<Bolt> record_bolt(const TransformContext& context,
+                                  std::function<std::optional<Json>(JsonView)> change) {
+  auto execute = [change = std::move(change), deletes = context.drops_delete,
+                  reader = RecordReader{}](const Tuple& input, Emitter& out) mutable {
+    Record record = reader.read(input);
+    if (record.is_delete()) return out.emit(record.values());
+    if (const auto result = change(record.source.as_json())) {
+      out.emit(record.with_source(*result).values());
+    } else if (deletes) {
+      record.action = "delete";
+      out.emit(record.values());
+    }
   };
   return std::make_unique<FunctionBolt<decltype(execute)>>(record_fields(), std::move(execute));
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-// What a type in a pipeline file implements. Between steps, a record is a tuple with the fields
-// `source`, a JSON object, and `id`, which is text or null. See docs/pipeline-files.md.
+// What a type in a pipeline file implements. Between steps, a record is a `Record`.
+// See docs/pipeline-files.md.
 
 #include <functional>
 #include <memory>
@@ -13,15 +13,14 @@
 #include <freshet/operators/elasticsearch/client/es_transport.hpp>
 #include <freshet/operators/elasticsearch/es_config.hpp>
 #include <freshet/operators/file/file_options.hpp>
+#include <freshet/topology/record.hpp>
 #include <freshet/topology/spout.hpp>
 #include <freshet/topology/transactional/stream.hpp>
 
 namespace freshet::cli {
 
-inline Fields record_fields() { return {"source", "id"}; }
-
 /// The settings of one source, transform or sink in a file. Once they are read, its `const`
-/// functions may be called from any thread. Only `check` may do I/O.
+/// functions may be called from any thread. Only `check` and `position` may do I/O.
 class Step {
  public:
   Step() = default;
@@ -35,6 +34,8 @@ class Step {
   virtual void validate() const {}
 };
 
+class Transform;
+
 struct SourceContext {
   /// Ends once it has caught up, instead of waiting for more.
   bool once = true;
@@ -44,6 +45,29 @@ struct SourceContext {
   FileTarget target;
   /// Feeds the progress bar.
   std::shared_ptr<FileProgress> progress;
+  /// False if its records are only read by another source, or get their ids further on.
+  bool needs_ids = true;
+  /// The field that the sink takes versions from, if any.
+  std::string version_field;
+
+  /// It gives all that there is, once, and keeps no checkpoint. Only for one that has a `position`,
+  /// or for a preview, whose checkpoints are thrown away.
+  bool scan = false;
+  /// The `position` from before the scan that filled the index. It applies if there is no
+  /// checkpoint.
+  std::optional<std::string> seed;
+  /// How many tasks each transform has.
+  std::size_t parallelism = 1;
+
+  EsConfig cluster;
+  /// What the sink writes to, which may not exist yet. Empty if that is not one index.
+  std::string index;
+  /// For a source that `names_indices`: asks the cluster for the index that a rebuild is loading,
+  /// and gives empty text if there is none. A change that was received before such an answer is
+  /// seen by any later scan. Throws `Unavailable`. Null if the pipeline cannot be rebuilt just now.
+  std::function<std::string()> pending_index;
+  /// Those that follow it, in order.
+  std::vector<std::shared_ptr<const Transform>> transforms;
 };
 
 class Source : public Step {
@@ -52,10 +76,32 @@ class Source : public Step {
   [[nodiscard]] virtual std::string id_field() const { return {}; }
   /// Whether it can take ids from the field that the sink names.
   [[nodiscard]] virtual bool picks_ids() const { return false; }
-  /// The spout emits at least `record_fields()`. It has one task.
+  /// Whether its records have ids with no field being named.
+  [[nodiscard]] virtual bool gives_ids() const { return false; }
+  /// Whether a record's `index` may be set, which then wins over the sink's.
+  [[nodiscard]] virtual bool names_indices() const { return false; }
+  /// Whether the sink is to equal it, so that a record which a transform drops must be deleted.
+  [[nodiscard]] virtual bool mirrors() const { return false; }
+  /// Whether it gives all that there is when it has no checkpoint, so that it can be rebuilt from.
+  [[nodiscard]] virtual bool rereadable() const { return false; }
+  /// Where its changes stand now, if it has a `scan` apart from following them.
+  [[nodiscard]] virtual std::optional<std::string> position(
+      const SourceContext& /*context*/) const {
+    return std::nullopt;
+  }
+  [[nodiscard]] virtual std::size_t tasks(const SourceContext& /*context*/) const { return 1; }
+  /// The spout emits `source`, `id` and any other fields of a `Record`.
   [[nodiscard]] virtual std::unique_ptr<Spout> make_spout(const SourceContext& context) const = 0;
   /// For `freshet check`: tries what it depends on, and changes nothing. Throws if that fails.
   virtual void check(const SourceContext& /*context*/) const {}
+};
+
+/// Has keys at the top of a pipeline file, and changes how its source is read.
+class SourceWrapper : public Step {
+ public:
+  /// Called if the file has the key that the wrapper is registered as.
+  [[nodiscard]] virtual std::shared_ptr<const Source> wrap(
+      std::shared_ptr<const Source> source) const = 0;
 };
 
 /// What a transform does to records.
@@ -70,17 +116,27 @@ struct Effects {
   [[nodiscard]] bool may_change(std::string_view field) const;
 };
 
+struct TransformContext {
+  EsConfig cluster;
+  /// The pipeline's, without any wrapper.
+  std::shared_ptr<const Source> source;
+  /// A record that is dropped goes on as the delete of its document.
+  bool drops_delete = false;
+};
+
 class Transform : public Step {
  public:
   [[nodiscard]] virtual Effects effects() const = 0;
-  /// The bolt emits `record_fields()` in the order of its input, and passes the `id` on.
-  [[nodiscard]] virtual std::unique_ptr<Bolt> make_bolt(const EsConfig& cluster) const = 0;
+  /// The bolt emits `record_fields()` in the order of its input. It changes only `source`, and
+  /// passes deletes on as they are.
+  [[nodiscard]] virtual std::unique_ptr<Bolt> make_bolt(const TransformContext& context) const = 0;
   /// As `Source::check`.
-  virtual void check(EsTransport& /*cluster*/) const {}
+  virtual void check(const TransformContext& /*context*/, EsTransport& /*cluster*/) const {}
 };
 
 /// A transform's bolt from a function, which returns the new document, or nothing to drop it.
-std::unique_ptr<Bolt> record_bolt(std::function<std::optional<Json>(JsonView)> change);
+std::unique_ptr<Bolt> record_bolt(const TransformContext& context,
+                                  std::function<std::optional<Json>(JsonView)> change);
 
 /// `document` with `value` at the dotted `path`, and all else as it was spelled. Throws `BadRecord`
 /// if the path leads through something that is no object.
@@ -92,6 +148,11 @@ struct SinkNeeds {
   std::string index;
   /// The field that names a document, as it is after the transforms.
   std::string id_field;
+  /// The field that holds a document's version, if any.
+  std::string version_field;
+  /// False for a sink outside the cluster. If the pipeline names no cluster either, its checkpoints
+  /// are then files in the state directory.
+  bool uses_cluster = true;
   /// Whether records with one id must arrive in order. If not, the sink restores or ignores it.
   bool order = true;
   /// If not empty, the sink uses `Flow::stream`, and these fields must be the same in a replay.
@@ -108,6 +169,10 @@ class Flow {
     std::string id_field;
     /// Whether the tuples' `id` holds that field. If not, the sink reads it from `source`.
     bool ids_picked = false;
+    /// Whether a record's `index` may be set.
+    bool indices_named = false;
+    /// If not empty, it is written to in place of the sink's `index`.
+    std::string index;
     /// Set when the records are dead letters, which later writes may have overtaken.
     bool retrying = false;
     bool overwrite = false;  ///< The user lets those change documents that exist.
@@ -128,6 +193,8 @@ class Flow {
 class Sink : public Step {
  public:
   [[nodiscard]] virtual SinkNeeds needs() const { return {}; }
+  /// The `settings` and `mappings` that its index is created with, as one object.
+  [[nodiscard]] virtual Json index_definition() const { return Json::parse("{}"); }
   /// Throws `ConfigError` if it cannot work with the flow's settings.
   virtual void attach(Flow& flow) const = 0;
   /// As `Source::check`.

@@ -25,8 +25,9 @@ class Redact final : public cli::Transform {
     return {.writes = fields_, .changes_count = false, .repeatable = true};
   }
 
-  [[nodiscard]] std::unique_ptr<Bolt> make_bolt(const EsConfig& /*cluster*/) const override {
-    return cli::record_bolt([this](JsonView record) -> std::optional<Json> {
+  [[nodiscard]] std::unique_ptr<Bolt> make_bolt(
+      const cli::TransformContext& context) const override {
+    return cli::record_bolt(context, [this](JsonView record) -> std::optional<Json> {
       Json result{record};
       for (const std::string& field : fields_) {
         if (result.find(field)) result = cli::with_field(result, field, replacement_);

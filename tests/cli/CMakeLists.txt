@@ -5,4 +5,4 @@ target_compile_definitions(cli_test PRIVATE "FRESHET_COMMAND=\"$<TARGET_FILE:fre
 add_dependencies(cli_test freshet)
 freshet_expose(cli_test PRIVATE tests/cli)
 
-add_subdirectory(pipeline)
+freshet_add_all_folders(.)

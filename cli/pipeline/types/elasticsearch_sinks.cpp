@@ -23,6 +23,7 @@ class IndexSink final : public Sink {
         std::array<std::string_view, 3>{"", "index", "delete"}, documents_.action);
     return {.index = documents_.index,
             .id_field = documents_.id_field,
+            .version_field = documents_.version_field,
             .order = !replaces || !documents_.routing_field.empty()};
   }
 

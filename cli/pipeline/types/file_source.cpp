@@ -63,6 +63,9 @@ class FileSource final : public Source {
 
   [[nodiscard]] std::string id_field() const override { return files_.id_field; }
   [[nodiscard]] bool picks_ids() const override { return true; }
+  [[nodiscard]] bool rereadable() const override {
+    return std::ranges::none_of(files_.paths, is_stream);
+  }
 
   [[nodiscard]] std::unique_ptr<Spout> make_spout(const SourceContext& context) const override {
     return std::make_unique<FileSpout>(options_for(context));

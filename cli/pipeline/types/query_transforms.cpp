@@ -12,7 +12,10 @@ namespace freshet::cli {
 namespace {
 
 void emit_with(const Tuple& record, std::string_view into, JsonView value, EsRows& rows) {
-  rows.emit({with_field(record["source"].as_json(), into, value), record["id"]});
+  thread_local RecordReader reader;
+  const Record input = reader.read(record);
+  if (input.is_delete()) return rows.emit(input.values());
+  rows.emit(input.with_source(with_field(input.source.as_json(), into, value)).values());
 }
 
 /// Asks an index about each record, and adds the answer to it.
@@ -22,7 +25,7 @@ class QueryTransform : public Transform {
     return {.writes = {{into()}}, .changes_count = false, .repeatable = false};
   }
 
-  void check(EsTransport& cluster) const final {
+  void check(const TransformContext& /*context*/, EsTransport& cluster) const final {
     if (identify_target(cluster, index()).kind != EsTarget::Kind::missing) return;
     throw ConfigError{
         std::format("there is no index {:?}: create it, or correct the name", index())};
@@ -60,6 +63,7 @@ class RecordRequest final : public ElasticsearchGetRequest {
  private:
   /// Null if the record has none, so that it finds nothing.
   static EsValue key(const Tuple& record, std::string_view field) {
+    if (record["source"].is_null()) return {};
     const JsonView value = record["source"].as_json().find(field).value_or(JsonView{});
     if (value.is_null()) return {};
     if (value.type() == JsonView::Type::number) return value.text();
@@ -98,15 +102,27 @@ class Lookup final : public QueryTransform {
     add.duration("cache_age", options_.cache_age, "An older answer is fetched again [1m]");
   }
 
-  [[nodiscard]] std::unique_ptr<Bolt> make_bolt(const EsConfig& cluster) const override {
-    return std::make_unique<EsLookupBolt>(
-        cluster, RecordRequest{index(), id_field_, routing_field_}, FoundInto{into()}, options_);
+  [[nodiscard]] std::unique_ptr<Bolt> make_bolt(const TransformContext& context) const override {
+    return std::make_unique<EsLookupBolt>(context.cluster,
+                                          RecordRequest{index(), id_field_, routing_field_},
+                                          FoundInto{into()}, options_);
   }
 
  private:
   std::string id_field_;
   std::string routing_field_;
   EsLookupOptions options_;
+};
+
+class PercolatedRecord final : public DefaultEsTupleMapper {
+ public:
+  using DefaultEsTupleMapper::DefaultEsTupleMapper;
+
+  /// A delete keeps its place in line by asking about nothing.
+  [[nodiscard]] EsValue source(const Tuple& tuple) const override {
+    const Value document = tuple["source"];
+    return document.is_null() ? Value{JsonView::trusted("{}")} : document;
+  }
 };
 
 class MatchesInto final : public EsPercolateOutput {
@@ -137,9 +153,9 @@ class Percolate final : public QueryTransform {
     add.count("page_size", options_.page_size, 1, 1'000'000, "Queries in one reply [10000]");
   }
 
-  [[nodiscard]] std::unique_ptr<Bolt> make_bolt(const EsConfig& cluster) const override {
+  [[nodiscard]] std::unique_ptr<Bolt> make_bolt(const TransformContext& context) const override {
     const bool whole = options_.scores || !options_.stored_fields.empty();
-    return std::make_unique<EsPercolateBolt>(cluster, DefaultEsTupleMapper{index()},
+    return std::make_unique<EsPercolateBolt>(context.cluster, PercolatedRecord{index()},
                                              MatchesInto{into(), whole}, options_);
   }
 

@@ -9,5 +9,7 @@ void add_file_source(Registry& registry);
 void add_query_transforms(Registry& registry);
 /// `index` and `aggregate`.
 void add_elasticsearch_sinks(Registry& registry);
+/// Those of the connectors that are in this build.
+void add_connectors(Registry& registry);
 
 }  // namespace freshet::cli
