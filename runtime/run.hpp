@@ -46,6 +46,8 @@ enum class PlanFormat : std::uint8_t { text, graphviz };
 std::string describe_plan(const Topology& topology, const ClusterOptions& cluster,
                           PlanFormat format);
 
+class StatusServer;
+
 struct RunOptions {
   ClusterOptions cluster;
 
@@ -74,14 +76,17 @@ struct RunOptions {
 
   /// Called on the thread that called `run`, about five times a second.
   std::function<void(const Report&)> on_progress;
+  /// Shows the run as a page and as metrics. One server can show one run after another.
+  std::shared_ptr<StatusServer> status;
 };
 
 /// Runs `topology` until its input ends, it is stopped, or it fails. Failures are in the report.
 Report run(const Topology& topology, const RunOptions& options = {});
 
 /// For `main`: runs `topology`, logs the report and returns its exit status. Up to a `--`, it reads
-/// `--state-dir DIR`, `--json`, `--workers HOST:PORT,...`, `--worker N`, `--cluster-key-file FILE`
-/// and `--plan` or `--plan=dot`, and it leaves all other flags alone.
+/// `--state-dir DIR`, `--json`, `--workers HOST:PORT,...`, `--worker N`, `--cluster-key-file FILE`,
+/// `--plan` or `--plan=dot`, and the `--status` and `--log` flags of docs/monitoring.md. It leaves
+/// all other flags alone.
 int run(const Topology& topology, int argc, const char* const* argv, RunOptions options = {});
 
 }  // namespace freshet
