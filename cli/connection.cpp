@@ -12,19 +12,6 @@
 namespace freshet::cli {
 namespace {
 
-/// The secret that is `given`, or in `file`, or else in `variable`. Nothing if none is there.
-std::optional<Secret> find_secret(const std::string& given, const std::string& file,
-                                  const char* variable) {
-  if (!given.empty() && !file.empty()) {
-    throw ConfigError{"a secret is given both as a value and as a file: remove one"};
-  }
-  if (!given.empty()) return Secret::literal(given);
-  if (!file.empty()) return Secret::file(file);
-  const char* const value = std::getenv(variable);
-  if (value == nullptr || *value == '\0') return std::nullopt;
-  return Secret::environment(variable);
-}
-
 BasicAuth basic_auth(const ConnectionFlags& flags) {
   if (flags.user.contains(':')) {
     throw ConfigError{"--user takes only the name: set FRESHET_PASSWORD, or give --password-file"};
@@ -103,6 +90,18 @@ std::vector<std::string> choose_nodes(const ConnectionFlags& flags) {
 }
 
 }  // namespace
+
+std::optional<Secret> find_secret(const std::string& given, const std::string& file,
+                                  const char* variable) {
+  if (!given.empty() && !file.empty()) {
+    throw ConfigError{"a secret is given both as a value and as a file: remove one"};
+  }
+  if (!given.empty()) return Secret::literal(given);
+  if (!file.empty()) return Secret::file(file);
+  const char* const value = std::getenv(variable);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return Secret::environment(variable);
+}
 
 EsConfig ConnectionFlags::config() const {
   EsConfig config{cluster_name, choose_nodes(*this)};

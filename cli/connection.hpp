@@ -1,11 +1,16 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include <freshet/operators/elasticsearch/es_config.hpp>
 
 namespace freshet::cli {
+
+/// The secret that is `given`, or in `file`, or else in `variable`. Nothing if none is there.
+std::optional<Secret> find_secret(const std::string& given, const std::string& file,
+                                  const char* variable);
 
 /// The flags that say where a cluster is and how to talk to it. Empty text means "not given".
 struct ConnectionFlags {

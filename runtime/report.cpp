@@ -63,7 +63,7 @@ std::string Report::to_json() const {
 
 void Report::log() const {
   std::string totals = std::format("read {}", total("read"));
-  for (const char* name : {"indexed", "deleted", "skipped"}) {
+  for (const char* name : {"indexed", "deleted", "skipped", "queued"}) {
     if (total(name) > 0) totals += std::format(", {} {}", name, total(name));
   }
   const std::uint64_t letters = total("dead_letters");

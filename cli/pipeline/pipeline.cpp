@@ -201,7 +201,9 @@ SourceContext Pipeline::source_context() const {
           .cluster = cluster,
           .index = needs.index,
           .transforms = transforms | std::views::transform(&Entry<Transform>::step) |
-                        std::ranges::to<std::vector>()};
+                        std::ranges::to<std::vector>(),
+          .checkpoint_index = checkpoint_index,
+          .exact = !needs.exact_fields.empty()};
 }
 
 TransformContext Pipeline::transform_context() const {

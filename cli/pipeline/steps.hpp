@@ -68,6 +68,10 @@ struct SourceContext {
   std::function<std::string()> pending_index;
   /// Those that follow it, in order.
   std::vector<std::shared_ptr<const Transform>> transforms;
+  /// The index that holds the pipeline's checkpoints.
+  std::string checkpoint_index;
+  /// It starts a transactional stream, so it must be able to repeat itself.
+  bool exact = false;
 };
 
 class Source : public Step {
