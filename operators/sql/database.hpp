@@ -59,7 +59,7 @@ class Parameters {
     return set_list(std::move(name), {Key{std::move(value)}});
   }
   /// For `id in (:name)`, or with composite keys `(a, b) in (:name)`. There must be at least one
-  /// key; one of nulls matches nothing.
+  /// key; one of nulls matches nothing. `values :name` takes the rows of an insert.
   Parameters& set_list(std::string name, std::vector<Key> keys) {
     lists_.insert_or_assign(std::move(name), std::move(keys));
     return *this;
@@ -76,7 +76,7 @@ class Parameters {
 };
 
 /// The result of a query, which is read as it arrives, in bounded memory. It must be destroyed
-/// before its connection is used again, and doing so before its end costs a new connection.
+/// before its connection is used again, which then first reads past any rows that were left.
 class Rows {
  public:
   Rows() = default;
@@ -111,15 +111,17 @@ class Connection {
   [[nodiscard]] virtual std::int64_t clock() = 0;
   /// When, by `clock`, the oldest transaction of others began that is still open and may yet
   /// commit a write; `clock()` if there is none. Nothing if the database cannot tell, or will not
-  /// tell this user.
+  /// tell this user. Not for use inside a transaction.
   [[nodiscard]] virtual std::optional<std::int64_t> oldest_transaction() = 0;
 
   /// `name` as one identifier, whatever it holds.
   [[nodiscard]] std::string quote(std::string_view name) const;
 
  protected:
-  /// `sql` has the database's own placeholders, one for each of `values`.
+  // `sql` has the database's own placeholders, one for each of `values`, whose texts end in NUL.
   virtual std::unique_ptr<Rows> start(const std::string& sql, std::span<const Cell> values) = 0;
+  virtual void complete(const std::string& sql, std::span<const Cell> values);
+  virtual Columns columns_of(const std::string& sql, std::span<const Cell> values) = 0;
 };
 
 /// Setting `stop`, from any thread, ends the call that is under way. An SQLite file must exist.

@@ -14,6 +14,8 @@ struct Column {
   std::string name;
   /// In SQLite this follows from the declared type, and a cell may have another.
   Type type = Type::null;
+  /// A PostgreSQL array. It is read as JSON, but bound as text in PostgreSQL's own spelling.
+  bool is_array = false;
 };
 
 using Columns = std::vector<Column>;
@@ -43,6 +45,7 @@ class RowWriter {
  private:
   struct Member {
     std::size_t position;
+    std::string name;
     std::string prefix;  // ,"name":
   };
 
