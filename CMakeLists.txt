@@ -22,7 +22,8 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 # A folder joins the build by having a CMakeLists.txt. Each depends only on those before it.
-freshet_add_folders(topology proto runtime operators/http operators/elasticsearch operators/file)
+freshet_add_folders(topology proto runtime operators/http operators/elasticsearch operators/scalars
+                    operators/file)
 list(TRANSFORM FRESHET_CONNECTORS PREPEND operators/ OUTPUT_VARIABLE connector_folders)
 freshet_add_folders(${connector_folders})
 

@@ -56,7 +56,7 @@ void declare_input(Options& add, FileOptions& files) {
   add.heading("Input");
   add.parsed(
       "format", "FORMAT", [&](const auto& text) { files.format = parse_file_format(text); },
-      "ndjson, json, csv or tsv [by extension or content]");
+      "ndjson, json, csv, tsv or lines [by extension or content]");
   add.text("encoding", "NAME", files.encoding, "Such as windows-1252 [UTF-8]");
   add.size("max_record_size", files.max_record_bytes, "A longer one is a dead letter [100MiB]");
   add.boolean("append", files.append, "Load a file that was edited since it was loaded");

@@ -7,12 +7,11 @@ freshet_library(file
           bytes/decoder.cpp bytes/descriptor_source.cpp bytes/gunzip.cpp bytes/open_text.cpp
           bytes/window.cpp
           csv/csv_cells.cpp csv/csv_documents.cpp csv/csv_layout.cpp csv/csv_splitter.cpp
-          csv/date_reader.cpp csv/locale.cpp csv/number_reader.cpp
           follow/cursor.cpp follow/follow_job.cpp follow/growing_file.cpp follow/roster.cpp
           follow/seeds.cpp follow/sighting.cpp follow/trail.cpp follow/turn_log.cpp
-          json/json_documents.cpp json/json_splitter.cpp
+          json/json_documents.cpp json/json_splitter.cpp lines/lines.cpp
           resume/file_group.cpp resume/mark.cpp resume/position.cpp resume/sent_files.cpp resume/target_state.cpp
   API file_options.hpp file_spout.hpp
-  PUBLIC freshet::topology
-  PRIVATE ICU::i18n ICU::uc ZLIB::ZLIB xxhash::inline "${LIBCSV_LIBRARY}")
+  PUBLIC freshet::scalars freshet::topology
+  PRIVATE ICU::uc ZLIB::ZLIB xxhash::inline "${LIBCSV_LIBRARY}")
 target_compile_definitions(freshet_file PRIVATE ZLIB_CONST)

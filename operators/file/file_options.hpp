@@ -12,6 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#include <freshet/operators/scalars/column_type.hpp>
+
 namespace freshet {
 
 enum class FileFormat : std::uint8_t {
@@ -20,13 +22,7 @@ enum class FileFormat : std::uint8_t {
   json,    ///< An array of objects, or objects one after another, in any layout.
   csv,
   tsv,
-};
-
-enum class ColumnType : std::uint8_t { text, number, integer, boolean, date };
-
-struct TypedColumn {
-  std::string name;
-  ColumnType type = ColumnType::text;
+  lines,  ///< Plain text: each line becomes `{"message": LINE}`.
 };
 
 /// How far reading has come, over all tasks. Any thread may read it. Bytes are as they are stored,
@@ -99,11 +95,9 @@ struct FileOptions {
 
 // These read the values of flags. They throw `ConfigError`.
 
-/// `ndjson` or `jsonl`, `json`, `csv`, `tsv`, or `auto`.
+/// `ndjson` or `jsonl`, `json`, `csv`, `tsv`, `lines`, or `auto`.
 FileFormat parse_file_format(std::string_view text);
 /// One character, or `tab` or `\t`.
 char parse_delimiter(std::string_view text);
-/// Such as `amount:number,day:date`.
-std::vector<TypedColumn> parse_column_types(std::string_view text);
 
 }  // namespace freshet

@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include <freshet/operators/file/bytes/sources.hpp>
-#include <freshet/operators/file/csv/cell_readers.hpp>
 #include <freshet/operators/file/follow/follow_job.hpp>
 #include <freshet/operators/file/read_job.hpp>
 #include <freshet/operators/file/text.hpp>
+#include <freshet/operators/scalars/readers.hpp>
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/log.hpp>
 
@@ -52,8 +52,8 @@ void validate(const FileOptions& options) {
   }
   // Each of these refuses a name or a pattern that it cannot use.
   file::differs_from_utf8(options.encoding);
-  if (!options.locale.empty()) file::number_reader(options.locale, ',');
-  if (!options.date_format.empty()) file::date_reader(options.locale, options.date_format);
+  if (!options.locale.empty()) scalars::number_reader(options.locale, ',');
+  if (!options.date_format.empty()) scalars::date_reader(options.locale, options.date_format);
 }
 
 std::vector<InputFile> inputs_of(const TaskInfo& task, const FileOptions& options) {

@@ -9,6 +9,7 @@
 #include <freshet/operators/file/csv/csv_splitter.hpp>
 #include <freshet/operators/file/json/json_documents.hpp>
 #include <freshet/operators/file/json/json_splitter.hpp>
+#include <freshet/operators/file/lines/lines.hpp>
 #include <freshet/operators/file/text.hpp>
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/json/json.hpp>
@@ -83,7 +84,7 @@ FileFormat format_by_content(const Lines& lines, const FileOptions& options) {
   }
   throw ConfigError{
       "it starts neither as JSON nor as a table does: name its format with --format ndjson, json, "
-      "csv or tsv"};
+      "csv, tsv or lines"};
 }
 
 Format open_table(Window& window, FileFormat format, const FileOptions& options) {
@@ -97,6 +98,7 @@ Format open_table(Window& window, FileFormat format, const FileOptions& options)
 }  // namespace
 
 Format open_format(Window& window, const std::filesystem::path& name, const FileOptions& options) {
+  if (options.format == FileFormat::lines) return plain_lines(options);
   const Lines lines = first_lines(window);
   FileFormat format = options.format == FileFormat::detect ? format_by_name(name) : options.format;
   if (format == FileFormat::detect && !lines.empty()) format = format_by_content(lines, options);

@@ -64,6 +64,14 @@ class Syntax {
   virtual std::optional<End> find_end(const Text& text) = 0;
   /// Throws `FatalError` if the input may not end here.
   virtual void finish() {}
+
+ protected:
+  /// `find_end` for records that are one line each.
+  static std::optional<End> end_of_line(const Text& text) {
+    const std::string_view line = text.bytes.substr(0, text.bytes.find('\n', text.scanned));
+    if (line.size() == text.bytes.size() && !text.ended) return std::nullopt;
+    return End{.size = line.size() - (line.ends_with('\r') ? 1 : 0)};
+  }
 };
 
 /// Cuts text into records, counts lines, and passes over oversized records in bounded memory.

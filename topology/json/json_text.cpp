@@ -10,6 +10,8 @@
 #include <unicode/utf16.h>
 #include <unicode/utf8.h>
 
+#include <freshet/topology/json/json_unquoting.hpp>
+
 namespace freshet::json_text {
 namespace {
 
@@ -37,6 +39,30 @@ void append_code_point(std::string& out, std::uint32_t code) {
   out.append(bytes.begin(), bytes.begin() + size);
 }
 
+/// False at half of a surrogate pair.
+bool append_unescaped(std::string& text, std::string_view rest) {
+  while (true) {
+    const std::size_t backslash = rest.find('\\');
+    text += rest.substr(0, backslash);
+    if (backslash == std::string_view::npos) return true;
+    const char letter = rest[backslash + 1];
+    rest.remove_prefix(backslash + 2);
+    if (letter != 'u') {
+      text += escaped_characters[escape_letters.find(letter)];
+      continue;
+    }
+    std::uint32_t code = take_code_unit(rest);
+    if (U16_IS_LEAD(code) && rest.starts_with("\\u")) {
+      rest.remove_prefix(2);
+      const std::uint32_t trail = take_code_unit(rest);
+      if (!U16_IS_TRAIL(trail)) return false;
+      code = static_cast<std::uint32_t>(U16_GET_SUPPLEMENTARY(code, trail));
+    }
+    if (U_IS_SURROGATE(code)) return false;
+    append_code_point(text, code);
+  }
+}
+
 }  // namespace
 
 void append_quoted(std::string& out, std::string_view text) {
@@ -59,28 +85,9 @@ void append_quoted(std::string& out, std::string_view text) {
 }
 
 std::optional<std::string> unquoted(std::string_view quoted) {
-  std::string_view rest = quoted.substr(1, quoted.size() - 2);
   std::string text;
-  while (true) {
-    const std::size_t backslash = rest.find('\\');
-    text += rest.substr(0, backslash);
-    if (backslash == std::string_view::npos) return text;
-    const char letter = rest[backslash + 1];
-    rest.remove_prefix(backslash + 2);
-    if (letter != 'u') {
-      text += escaped_characters[escape_letters.find(letter)];
-      continue;
-    }
-    std::uint32_t code = take_code_unit(rest);
-    if (U16_IS_LEAD(code) && rest.starts_with("\\u")) {
-      rest.remove_prefix(2);
-      const std::uint32_t trail = take_code_unit(rest);
-      if (!U16_IS_TRAIL(trail)) return std::nullopt;
-      code = static_cast<std::uint32_t>(U16_GET_SUPPLEMENTARY(code, trail));
-    }
-    if (U_IS_SURROGATE(code)) return std::nullopt;
-    append_code_point(text, code);
-  }
+  if (!append_unescaped(text, quoted.substr(1, quoted.size() - 2))) return std::nullopt;
+  return text;
 }
 
 bool spells(std::string_view quoted, std::string_view text) {
@@ -138,3 +145,11 @@ std::string_view Children::take_value() {
 }
 
 }  // namespace freshet::json_text
+
+std::optional<std::string_view> freshet::Unquoter::try_read(std::string_view quoted) {
+  const std::string_view content = quoted.substr(1, quoted.size() - 2);
+  if (!content.contains('\\')) return content;
+  buffer_.clear();
+  if (!json_text::append_unescaped(buffer_, content)) return std::nullopt;
+  return buffer_;
+}

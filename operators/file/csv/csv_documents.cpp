@@ -6,15 +6,18 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include <freshet/operators/file/csv/cell_readers.hpp>
 #include <freshet/operators/file/csv/csv_cells.hpp>
 #include <freshet/operators/file/text.hpp>
+#include <freshet/operators/scalars/typed_reader.hpp>
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/json/json_builder.hpp>
 #include <freshet/topology/json/json_text.hpp>
 
 namespace freshet::file {
 namespace {
+
+using scalars::CellResult;
+using scalars::fold_case;
 
 struct Column {
   std::string name;
@@ -82,20 +85,12 @@ void require_id_type(const Column& column) {
       column.name)};
 }
 
-CellResult append_boolean(std::string& out, std::string_view cell) {
-  const std::string word = lower_case(cell);
-  const bool yes = word == "true" || word == "yes" || word == "1";
-  if (!yes && word != "false" && word != "no" && word != "0") {
-    return std::unexpected{"is not true, false, yes, no, 1 or 0: change --types"};
-  }
-  out += yes ? "true" : "false";
-  return {};
-}
-
 class CsvDocuments final : public Documents {
  public:
   CsvDocuments(const CsvLayout& layout, const FileOptions& options)
-      : delimiter_{layout.delimiter}, cells_{layout.delimiter} {
+      : delimiter_{layout.delimiter},
+        cells_{layout.delimiter},
+        typed_{options.types, options.locale, options.date_format, layout.delimiter} {
     if (layout.header.empty()) return;
     require_utf8(layout.header);
     columns_ = name_columns(cells_.split(layout.header));
@@ -103,11 +98,6 @@ class CsvDocuments final : public Documents {
       id_column_ = find_column(columns_, options.id_field, "--id-field");
     for (const auto& [name, type] : options.types) {
       columns_[find_column(columns_, name, "--types")].type = type;
-      if (type == ColumnType::date && !dates_)
-        dates_ = date_reader(options.locale, options.date_format);
-      if ((type == ColumnType::number || type == ColumnType::integer) && !numbers_) {
-        numbers_ = number_reader(options.locale, delimiter_);
-      }
     }
     if (id_column_) require_id_type(columns_[*id_column_]);
   }
@@ -178,7 +168,8 @@ class CsvDocuments final : public Documents {
       const std::size_t start = document_.size();
       if (column.type == ColumnType::text) {
         json_text::append_quoted(document_, cell);
-      } else if (const CellResult read = append_typed(column.type, unpadded(cell)); !read) {
+      } else if (const CellResult read = typed_.append(document_, unpadded(cell), column.type);
+                 !read) {
         return std::unexpected{
             std::format(R"("{:.80}" in column "{}" {})", cell, column.name, read.error())};
       } else if (at == id_column_) {
@@ -190,22 +181,11 @@ class CsvDocuments final : public Documents {
     return {};
   }
 
-  CellResult append_typed(ColumnType type, std::string_view cell) {
-    if (cell.empty()) {
-      document_ += "null";
-      return {};
-    }
-    if (type == ColumnType::boolean) return append_boolean(document_, cell);
-    if (type == ColumnType::date) return dates_->append(document_, cell);
-    return numbers_->append(document_, cell, type);
-  }
-
   char delimiter_;
   CsvCells cells_;
   std::vector<Column> columns_;
   std::optional<std::size_t> id_column_;
-  std::unique_ptr<NumberReader> numbers_;
-  std::unique_ptr<DateReader> dates_;
+  scalars::TypedReader typed_;
   std::string document_;
   struct {
     std::size_t start = 0;

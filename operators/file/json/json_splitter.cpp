@@ -17,11 +17,7 @@ class NdjsonSyntax final : public Syntax {
                                     bytes.begin());
   }
 
-  std::optional<End> find_end(const Text& text) override {
-    const std::string_view line = text.bytes.substr(0, text.bytes.find('\n', text.scanned));
-    if (line.size() == text.bytes.size() && !text.ended) return std::nullopt;
-    return End{.size = line.size() - (line.ends_with('\r') ? 1 : 0)};
-  }
+  std::optional<End> find_end(const Text& text) override { return end_of_line(text); }
 };
 
 /// Follows one value's strings and brackets. It checks nothing, and so finds the end of most

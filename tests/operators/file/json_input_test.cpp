@@ -180,5 +180,16 @@ TEST_F(JsonInput, TextOfNoKnownFormatAsksForOne) {
   EXPECT_THAT(loaded.error, HasSubstr("--format"));
 }
 
+TEST_F(JsonInput, PlainLinesBecomeMessagesEvenIfTheyLookLikeJson) {
+  const Loaded loaded = load("in.json", "{\"a\":1}\r\n\n \t\n  at \"x\"\tb\nbad \xff\nlast",
+                             {.format = FileFormat::lines});
+  EXPECT_THAT(loaded.documents,
+              ElementsAre(R"({"message":"{\"a\":1}"})", R"({"message":"  at \"x\"\tb"})",
+                          R"({"message":"last"})"));
+  EXPECT_THAT(loaded.lines, ElementsAre(1, 4, 6));
+  ASSERT_THAT(loaded.letters, SizeIs(1));
+  EXPECT_THAT(loaded.letters[0].reason, HasSubstr("--encoding"));
+}
+
 }  // namespace
 }  // namespace freshet::testing

@@ -5,10 +5,11 @@
 #include <string>
 #include <string_view>
 
-#include <freshet/operators/file/file_options.hpp>
+#include <freshet/operators/scalars/column_type.hpp>
 
-/// Typed cells, read by ICU. An empty locale accepts only what means the same everywhere.
-namespace freshet::file {
+/// Numbers and dates as people write them, read by ICU. An empty locale accepts only what means the
+/// same everywhere.
+namespace freshet::scalars {
 
 /// The error continues a sentence that starts with the cell, and names the flag that would help.
 using CellResult = std::expected<void, std::string>;
@@ -34,4 +35,4 @@ std::unique_ptr<DateReader> date_reader(const std::string& locale, const std::st
 /// Equal for texts that differ only in letter case.
 std::string fold_case(std::string_view text);
 
-}  // namespace freshet::file
+}  // namespace freshet::scalars

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <chrono>
 #include <format>
 #include <iterator>
@@ -10,68 +9,23 @@
 #include <unicode/gregocal.h>
 #include <unicode/smpdtfmt.h>
 
-#include <freshet/operators/file/csv/cell_readers.hpp>
-#include <freshet/operators/file/csv/locale.hpp>
-#include <freshet/operators/file/text.hpp>
+#include <freshet/operators/scalars/iso_time.hpp>
+#include <freshet/operators/scalars/locale.hpp>
+#include <freshet/operators/scalars/readers.hpp>
 #include <freshet/topology/errors.hpp>
 
-namespace freshet::file {
+namespace freshet::scalars {
 namespace {
 
 constexpr std::size_t longest_date = 100;
 constexpr std::size_t iso_day_size = 10;
 
-bool take(std::string_view& text, std::string_view any_of) {
-  const bool found = !text.empty() && any_of.contains(text.front());
-  if (found) text.remove_prefix(1);
-  return found;
-}
-
-/// Takes exactly `size` digits that make at most `most`.
-std::optional<unsigned> take_digits(std::string_view& text, std::size_t size, unsigned most) {
-  const std::string_view digits = text.substr(0, size);
-  unsigned number = 0;
-  if (std::from_chars(digits.begin(), digits.end(), number).ptr != digits.end() ||
-      digits.size() != size || number > most) {
-    return std::nullopt;
-  }
-  text.remove_prefix(size);
-  return number;
-}
-
-bool is_iso_time(std::string_view text) {
-  if (!take_digits(text, 2, 23) || !take(text, ":") || !take_digits(text, 2, 59)) return false;
-  if (take(text, ":")) {
-    if (!take_digits(text, 2, 59)) return false;
-    if (take(text, ".")) {
-      const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-      if (digits == 0 || digits > 9) return false;
-      text.remove_prefix(digits);
-    }
-  }
-  if (text.empty() || text == "Z") return true;
-  if (!take(text, "+-") || !take_digits(text, 2, 18)) return false;
-  if (text.empty()) return true;
-  take(text, ":");
-  return take_digits(text, 2, 59) && text.empty();
-}
-
 /// Year first, a date means the same everywhere. It is only respelled, so no digit is lost.
 bool append_iso(std::string& out, std::string_view cell) {
-  std::string_view rest = cell;
-  const auto year = take_digits(rest, 4, 9999);
-  const auto month = take(rest, "-/") ? take_digits(rest, 2, 12) : std::nullopt;
-  const auto day = take(rest, "-/") ? take_digits(rest, 2, 31) : std::nullopt;
-  if (!year || !month || !day ||
-      !(std::chrono::year{static_cast<int>(*year)} / std::chrono::month{*month} /
-        std::chrono::day{*day})
-           .ok()) {
-    return false;
-  }
-  if (!rest.empty() && !(take(rest, "T ") && is_iso_time(rest))) return false;
+  if (!read_iso_time(cell)) return false;
   out += '"';
   std::ranges::replace_copy(cell.substr(0, iso_day_size), std::back_inserter(out), '/', '-');
-  if (!rest.empty()) out.append("T").append(rest);
+  if (cell.size() > iso_day_size) out.append("T").append(cell.substr(iso_day_size + 1));
   out += '"';
   return true;
 }
@@ -96,7 +50,7 @@ class Pattern {
   }
 
   [[nodiscard]] bool has_any(std::string_view letters) const {
-    return fields_.find_first_of(letters) != npos;
+    return fields_.find_first_of(letters) != std::string::npos;
   }
 
   bool append(std::string& out, const icu::UnicodeString& text) const {
@@ -210,4 +164,4 @@ std::unique_ptr<DateReader> date_reader(const std::string& locale, const std::st
   return std::make_unique<IcuDateReader>(locale, pattern);
 }
 
-}  // namespace freshet::file
+}  // namespace freshet::scalars

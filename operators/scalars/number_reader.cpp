@@ -5,24 +5,26 @@
 #include <unicode/dcfmtsym.h>
 #include <unicode/numfmt.h>
 
-#include <freshet/operators/file/csv/cell_readers.hpp>
-#include <freshet/operators/file/csv/locale.hpp>
-#include <freshet/operators/file/text.hpp>
+#include <freshet/operators/scalars/locale.hpp>
+#include <freshet/operators/scalars/readers.hpp>
 #include <freshet/topology/json/json_grammar.hpp>
 
-namespace freshet::file {
+namespace freshet::scalars {
 namespace {
 
+constexpr std::size_t npos = std::string_view::npos;
 /// ICU's time grows faster than the length of a number.
 constexpr std::size_t longest_number = 400;
 /// A whole number that is longer is no longer exact as a double.
 constexpr std::size_t exact_digits = 15;
 
+bool is_digits(std::string_view text) { return text.find_first_not_of("0123456789") == npos; }
+
 /// Such as `1,234`, which is a thousand times more in some countries than in others.
 bool could_be_thousands(std::string_view digits, char separator) {
   const std::size_t at = digits.find_first_not_of("0123456789");
   return at >= 1 && at <= 3 && digits.size() == at + 4 && digits[at] == separator &&
-         digits.front() != '0' && std::ranges::all_of(digits.substr(at + 1), is_digit);
+         digits.front() != '0' && is_digits(digits.substr(at + 1));
 }
 
 /// Turns `1.25E+6`, as ICU writes large numbers, into `1250000`.
@@ -86,8 +88,7 @@ class IcuNumberReader final : public NumberReader {
     if (negative) out += '-';
     out += cell;
     // A server that first sees `12` maps the field as an integer, and truncates a later 12.5.
-    if (type == ColumnType::number && cell.size() <= exact_digits &&
-        std::ranges::all_of(cell, is_digit)) {
+    if (type == ColumnType::number && cell.size() <= exact_digits && is_digits(cell)) {
       out += ".0";
     }
     return {};
@@ -144,4 +145,4 @@ std::unique_ptr<NumberReader> number_reader(const std::string& locale, char deli
   return std::make_unique<IcuNumberReader>(locale, delimiter);
 }
 
-}  // namespace freshet::file
+}  // namespace freshet::scalars

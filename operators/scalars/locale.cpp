@@ -1,13 +1,13 @@
-#include <freshet/operators/file/csv/locale.hpp>
+#include <freshet/operators/scalars/locale.hpp>
 
 #include <algorithm>
 #include <format>
 #include <span>
 
-#include <freshet/operators/file/csv/cell_readers.hpp>
+#include <freshet/operators/scalars/readers.hpp>
 #include <freshet/topology/errors.hpp>
 
-namespace freshet::file {
+namespace freshet::scalars {
 
 icu::Locale find_locale(const std::string& name) {
   const auto locale = icu::Locale::createCanonical(name.empty() ? "en" : name.c_str());
@@ -43,4 +43,4 @@ std::string fold_case(std::string_view text) {
   return icu::UnicodeString::fromUTF8(text).foldCase().toUTF8String(folded);
 }
 
-}  // namespace freshet::file
+}  // namespace freshet::scalars
