@@ -46,6 +46,8 @@ struct Option {
   Shape shape = Shape::one;
   char separator = ':';
   bool is_required = false;
+  /// `${...}` in its value is no variable, as in a script or a pattern.
+  bool verbatim = false;
   /// Stores a value, which is never empty. Throws `ConfigError` for a wrong one.
   std::function<void(const std::string&)> read;
   /// In place of `read` for a block: called for each map that is given, to bind that map's keys.

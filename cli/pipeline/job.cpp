@@ -24,7 +24,7 @@ PipelineJob::PipelineJob(const Pipeline& definition, RunOptions run_options)
   if (!needs.uses_cluster && !definition.names_cluster) return;
 
   definition.reader.at(definition.cluster_line, "elasticsearch", [&] {
-    options.checkpoints =
+    options.checkpoints = source.store =
         es_checkpoints(definition.cluster, {.index = definition.checkpoint_index});
     // A transactional stream knows by itself what it has counted, and into which index.
     if (needs.index.empty() || !needs.exact_fields.empty()) return;

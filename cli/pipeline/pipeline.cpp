@@ -207,7 +207,14 @@ SourceContext Pipeline::source_context() const {
 }
 
 TransformContext Pipeline::transform_context() const {
-  return {.cluster = cluster, .source = bare_source, .drops_delete = bare_source->mirrors()};
+  TransformContext context{.cluster = cluster,
+                           .source = bare_source,
+                           .drops_delete = bare_source->mirrors(),
+                           .id_field = sink.step->needs().id_field};
+  for (const auto& entry : transforms) {
+    if (entry.step->effects().may_change(context.id_field)) context.id_setter = entry.step.get();
+  }
+  return context;
 }
 
 bool Pipeline::may_change(std::string_view field) const {

@@ -134,7 +134,7 @@ std::string SettingsReader::text_of(const YamlNode& node, const Option& option) 
                                   option.shape == Shape::one ? "one value" : "plain values",
                                   node.kind == Kind::list ? "list" : "map")};
   }
-  std::string text = expanded(node);
+  std::string text = option.verbatim ? node.text : expanded(node);
   if (text.empty()) throw ConfigError{"its value is empty: give one, or remove it"};
   // Whoever set the variable was thinking of the working directory.
   if (option.kind != Option::Kind::path || text == "-" || node.text.starts_with("${")) return text;

@@ -60,6 +60,8 @@ struct SourceContext {
   std::size_t parallelism = 1;
 
   EsConfig cluster;
+  /// For state beside its checkpoint. Null if the pipeline keeps that in the state directory.
+  std::shared_ptr<CheckpointStore> store;
   /// What the sink writes to, which may not exist yet. Empty if that is not one index.
   std::string index;
   /// For a source that `names_indices`: asks the cluster for the index that a rebuild is loading,
@@ -126,6 +128,9 @@ struct TransformContext {
   std::shared_ptr<const Source> source;
   /// A record that is dropped goes on as the delete of its document.
   bool drops_delete = false;
+  /// The field that the sink takes ids from, if any, and the last transform that may change it.
+  std::string id_field;
+  const Transform* id_setter = nullptr;
 };
 
 class Transform : public Step {
