@@ -17,6 +17,7 @@ bool lies_within(std::string_view path, std::string_view outer) {
 }  // namespace
 
 bool Effects::may_change(std::string_view field) const {
+  if (std::ranges::any_of(keeps, std::bind_front(lies_within, field))) return false;
   return !writes || std::ranges::any_of(*writes, [&](const std::string& written) {
     return lies_within(field, written) || lies_within(written, field);
   });

@@ -114,6 +114,8 @@ class SourceWrapper : public Step {
 struct Effects {
   /// The fields, by name or dotted path, that it may set or remove. Nothing means any.
   std::optional<std::vector<std::string>> writes;
+  /// Fields that it leaves as they are, with all that is in them, whatever `writes` says.
+  std::vector<std::string> keeps;
   /// Whether it may emit no record, or several, for one.
   bool changes_count = true;
   /// Whether a record gives the same result at any time, which a lookup's does not.
