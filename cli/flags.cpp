@@ -74,7 +74,8 @@ void add_subcommand(CLI::App& app, const std::string& name,
   subcommand->declare(add);
   add_flags(command, add);
   command.footer(help.footer);
-  command.callback([&chosen, &registry, subcommand, file] {
+  command.callback([&chosen, &registry, &command, subcommand, file] {
+    subcommand->reports_json = command.count("--json") > 0;
     chosen = [&registry, subcommand, file] { return subcommand->run(*file, registry); };
   });
 }

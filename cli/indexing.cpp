@@ -123,6 +123,11 @@ EsValue RecordMapper::routing(const Tuple& tuple) const {
   return text_of_field(source(tuple).value().as_json(), routing_field_, "--routing-field");
 }
 
+EsParams RecordMapper::params(const Tuple& tuple) const {
+  if (!equal_version_wins_ || version(tuple).value().is_null()) return {};
+  return {{"version_type", "external_gte"}};
+}
+
 std::string text_of_field(JsonView document, std::string_view field, std::string_view flag) {
   const JsonView value = document.find(field).value_or(JsonView{});
   if (value.type() == JsonView::Type::number) return std::string{value.text()};

@@ -52,17 +52,21 @@ struct Destination {
 class RecordMapper final : public DefaultEsTupleMapper {
  public:
   /// With an `id_field`, the id comes from the document instead.
-  RecordMapper(EsMapping mapping, std::string routing_field, std::string id_field = {})
+  RecordMapper(EsMapping mapping, std::string routing_field, std::string id_field = {},
+               bool equal_version_wins = false)
       : DefaultEsTupleMapper{std::move(mapping)},
         routing_field_{std::move(routing_field)},
-        id_field_{std::move(id_field)} {}
+        id_field_{std::move(id_field)},
+        equal_version_wins_{equal_version_wins} {}
 
   [[nodiscard]] EsValue id(const Tuple& tuple) const override;
   [[nodiscard]] EsValue routing(const Tuple& tuple) const override;
+  [[nodiscard]] EsParams params(const Tuple& tuple) const override;
 
  private:
   std::string routing_field_;
   std::string id_field_;
+  bool equal_version_wins_;
 };
 
 /// The string or number at `field`, as text. Throws `BadRecord`, naming `flag`, if there is none.

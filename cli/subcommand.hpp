@@ -28,6 +28,9 @@ class Subcommand {
   virtual void declare(Options& add) = 0;
   /// Throws `ConfigError` for bad usage.
   virtual Summary run(const std::filesystem::path& pipeline_file, const Registry& registry) = 0;
+
+  /// Set before `run`: the report will be printed, and nothing else may go to standard output.
+  bool reports_json = false;
 };
 
 }  // namespace freshet::cli

@@ -22,6 +22,7 @@ class Assembly final : public Flow {
         needs_{pipeline.sink.step->needs()},
         parallelism_{options.letters ? 1 : pipeline.parallelism},
         last_{pipeline.source.component} {
+    needs_.order = needs_.order || pipeline.source.step->needs_order(options.source);
     const std::string& picked = options.source.id_field;
     const std::string& wanted = needs_.id_field;
     settings_ = {.cluster = pipeline.cluster,
@@ -30,6 +31,7 @@ class Assembly final : public Flow {
                  .ids_picked = wanted.empty() ? !picked.empty() || pipeline.source.step->gives_ids()
                                               : wanted == picked && !pipeline.may_change(wanted),
                  .indices_named = pipeline.source.step->names_indices(),
+                 .equal_version_wins = pipeline.source.step->reassembles(),
                  .index = options.source.index,
                  .retrying = options.letters != nullptr,
                  .overwrite = options.overwrite};

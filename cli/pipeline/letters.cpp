@@ -21,6 +21,11 @@ constexpr std::string_view exact_advice =
     "add the repaired records to the pipeline's input, where each is counted once, and delete "
     "their letters";
 
+constexpr std::string_view reassembly_advice =
+    "correct the rows or the pipeline, after which the next sweep or freshet verify --repair "
+    "writes "
+    "their documents, and delete the letters";
+
 bool is_exact(const Pipeline& pipeline) {
   return !pipeline.sink.step->needs().exact_fields.empty();
 }
@@ -91,6 +96,7 @@ Json retry_note(const Pipeline& pipeline) {
 
 std::string retry_advice(const Pipeline& pipeline, const fs::path& letters) {
   if (is_exact(pipeline)) return std::string{exact_advice};
+  if (pipeline.source.step->reassembles()) return std::string{reassembly_advice};
   std::string command = "freshet retry " + shell_word(letters.string());
   if (pipeline.file.empty() || pipeline.fingerprint.empty()) {
     command += " --through " + shell_word(pipeline.file.empty() ? "-" : pipeline.file.string());
@@ -107,6 +113,10 @@ Topology retry_topology(const std::shared_ptr<LetterRound>& round, const fs::pat
   const Pipeline pipeline =
       file.empty() ? pipeline_named_in(note, registry) : Pipeline::read(file, registry);
   if (is_exact(pipeline)) refuse_exact_retry();
+  if (pipeline.source.step->reassembles()) {
+    throw ConfigError{
+        std::format("the letters may be older than their rows: {}", reassembly_advice)};
+  }
   SourceContext source = pipeline.source_context();
   source.progress = std::move(progress);
   Topology topology =

@@ -203,7 +203,9 @@ SourceContext Pipeline::source_context() const {
           .transforms = transforms | std::views::transform(&Entry<Transform>::step) |
                         std::ranges::to<std::vector>(),
           .checkpoint_index = checkpoint_index,
-          .exact = !needs.exact_fields.empty()};
+          .exact = !needs.exact_fields.empty(),
+          .transform_context = transform_context(),
+          .sink = sink.step};
 }
 
 TransformContext Pipeline::transform_context() const {

@@ -21,6 +21,7 @@ Checkpoints are in the cluster, so a new process resumes, and takes over from an
 
   void declare(Options& add) override {
     add.boolean("once", once_, "Catch up with the source, then end");
+    add.boolean("force", force_, "Let the sweeps of a SQL source delete any number of documents");
     flags_.declare_with_workers(add);
     const auto read_plan = [this](const std::string& format) {
       if (format != "text" && format != "dot") throw ConfigError{"it takes text or dot"};
@@ -36,6 +37,7 @@ Checkpoints are in the cluster, so a new process resumes, and takes over from an
     const Pipeline pipeline = Pipeline::read(file, registry);
     PipelineJob job{pipeline, options};
     job.source.once = once_;
+    job.source.force = force_;
     if (plan_) {
       const Topology topology = assemble(pipeline, {.source = job.source});
       std::ignore = std::fputs(describe_plan(topology, options.cluster, *plan_).c_str(), stdout);
@@ -52,6 +54,7 @@ Checkpoints are in the cluster, so a new process resumes, and takes over from an
  private:
   RunFlags flags_;
   bool once_ = false;
+  bool force_ = false;
   std::optional<PlanFormat> plan_;
 };
 

@@ -34,7 +34,20 @@ class Step {
   virtual void validate() const {}
 };
 
+class Sink;
+class Source;
 class Transform;
+
+struct TransformContext {
+  EsConfig cluster;
+  /// The pipeline's, without any wrapper.
+  std::shared_ptr<const Source> source;
+  /// A record that is dropped goes on as the delete of its document.
+  bool drops_delete = false;
+  /// The field that the sink takes ids from, if any, and the last transform that may change it.
+  std::string id_field;
+  const Transform* id_setter = nullptr;
+};
 
 struct SourceContext {
   /// Ends once it has caught up, instead of waiting for more.
@@ -74,6 +87,11 @@ struct SourceContext {
   std::string checkpoint_index;
   /// It starts a transactional stream, so it must be able to repeat itself.
   bool exact = false;
+  /// What the transforms are told, and the sink, for a source that compares what that has stored.
+  TransformContext transform_context;
+  std::shared_ptr<const Sink> sink;
+  /// The user allows it to delete any share of the stored documents.
+  bool force = false;
 };
 
 class Source : public Step {
@@ -88,6 +106,11 @@ class Source : public Step {
   [[nodiscard]] virtual bool names_indices() const { return false; }
   /// Whether the sink is to equal it, so that a record which a transform drops must be deleted.
   [[nodiscard]] virtual bool mirrors() const { return false; }
+  /// Whether it reads each document as it is now, with the time as its version. Such a write wins a
+  /// tie, and its dead letters are not retried, since it reads their documents again.
+  [[nodiscard]] virtual bool reassembles() const { return false; }
+  /// Whether its records with one id must stay in order, whatever the sink needs.
+  [[nodiscard]] virtual bool needs_order(const SourceContext& /*context*/) const { return false; }
   /// Whether it gives all that there is when it has no checkpoint, so that it can be rebuilt from.
   [[nodiscard]] virtual bool rereadable() const { return false; }
   /// Where its changes stand now, if it has a `scan` apart from following them.
@@ -122,17 +145,6 @@ struct Effects {
   bool repeatable = false;
 
   [[nodiscard]] bool may_change(std::string_view field) const;
-};
-
-struct TransformContext {
-  EsConfig cluster;
-  /// The pipeline's, without any wrapper.
-  std::shared_ptr<const Source> source;
-  /// A record that is dropped goes on as the delete of its document.
-  bool drops_delete = false;
-  /// The field that the sink takes ids from, if any, and the last transform that may change it.
-  std::string id_field;
-  const Transform* id_setter = nullptr;
 };
 
 class Transform : public Step {
@@ -182,6 +194,8 @@ class Flow {
     bool ids_picked = false;
     /// Whether a record's `index` may be set.
     bool indices_named = false;
+    /// Whether a record replaces a document that has the same version.
+    bool equal_version_wins = false;
     /// If not empty, it is written to in place of the sink's `index`.
     std::string index;
     /// Set when the records are dead letters, which later writes may have overtaken.

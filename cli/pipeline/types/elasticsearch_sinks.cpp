@@ -33,7 +33,8 @@ class IndexSink final : public Sink {
     documents.id_field = settings.id_field;
     const RecordMapper mapper{
         settings.retrying ? documents.retry_mapping(settings.overwrite) : documents.mapping(),
-        documents.routing_field, settings.ids_picked ? "" : settings.id_field};
+        documents.routing_field, settings.ids_picked ? "" : settings.id_field,
+        settings.equal_version_wins};
     if (documents.replaces_whole_documents()) flow.keep_last_letters(documents.routing_field);
     EsIndexOptions writes = writes_;
     writes.reject_existing = settings.retrying;
