@@ -8,6 +8,7 @@
 #include <freshet/operators/elasticsearch/bulk/order_rules.hpp>
 #include <freshet/operators/elasticsearch/bulk/refresh.hpp>
 #include <freshet/operators/elasticsearch/bulk/writer_marker.hpp>
+#include <freshet/operators/elasticsearch/client/dialect.hpp>
 #include <freshet/operators/elasticsearch/client/es_client.hpp>
 #include <freshet/operators/elasticsearch/pump/pump_driver.hpp>
 
@@ -26,7 +27,7 @@ class EsIndexBolt::Task {
         cluster_{server.cluster_uuid.empty() ? bolt.config_.display() : server.cluster_uuid},
         marker_{context.task().state_dir, cluster_},
         indices_{std::format("{}\n{}", context.task().topology, cluster_)},
-        encoder_{bolt.make_mapper_(), indices_, server.has_mapping_types()},
+        encoder_{bolt.make_mapper_(), indices_, Dialect{server}.has_mapping_types()},
         writer_{options_, context, std::random_device{}()},
         transport_{std::move(transport)},
         driver_{writer_.pump(), *transport_, context, [this] { step(); }} {

@@ -7,6 +7,7 @@
 
 #include <freshet/operators/elasticsearch/bulk/bulk_reply.hpp>
 #include <freshet/operators/elasticsearch/bulk/indices.hpp>
+#include <freshet/operators/elasticsearch/client/dialect.hpp>
 #include <freshet/operators/elasticsearch/client/es_client.hpp>
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/json/json_builder.hpp>
@@ -49,7 +50,7 @@ EsPercolator::EsPercolator(EsConfig config, std::string index, std::string field
       index_{std::move(index)},
       field_{std::move(field)} {
   if (const auto fault = index_name_fault(index_)) throw ConfigError{*fault};
-  mapping_types_ = transport_->connect().has_mapping_types();
+  server_ = transport_->connect();
 }
 
 void EsPercolator::create(std::string_view properties) {
@@ -62,12 +63,14 @@ void EsPercolator::create(std::string_view properties) {
   fields.add(field_, JsonObject{}.add("type", "percolator"));
   // With dynamic mapping, two documents that disagree on an unmapped field fail together.
   const JsonObject mapping = JsonObject{}.add("dynamic", false).add("properties", fields);
-  const JsonObject mappings = mapping_types_ ? JsonObject{}.add("_doc", mapping) : mapping;
 
-  HttpResponse response = call(HttpMethod::put, "", JsonObject{}.add("mappings", mappings).text());
+  const Dialect dialect{server_};
+  const std::string path = "/" + percent_encode(index_);
+  HttpResponse response =
+      call(HttpMethod::put, dialect.typeless(path), JsonObject{}.add("mappings", mapping).text());
   const ServerError error = ServerError::in(Json::try_parse(response.body).value_or(Json{}));
   if (error.type == "resource_already_exists_exception" || error.reason.ends_with("as alias")) {
-    response = call(HttpMethod::put, mapping_types_ ? "/_mapping/_doc" : "/_mapping",
+    response = call(HttpMethod::put, dialect.typeless(path + "/_mapping"),
                     JsonObject{}.add("properties", fields).text());
   }
   require_ok(response, index_);
@@ -75,7 +78,9 @@ void EsPercolator::create(std::string_view properties) {
 
 void EsPercolator::add(std::span<const Query> queries) {
   // Or the server would make up an index, or a mapping, in which no query ever matches.
-  const HttpResponse mapping = call(HttpMethod::get, "/_mapping/field/" + percent_encode(field_));
+  const HttpResponse mapping =
+      call(HttpMethod::get,
+           std::format("/{}/_mapping/field/{}", percent_encode(index_), percent_encode(field_)));
   if (mapping.status != 404) require_ok(mapping, index_);
   if (!mapping.body.contains(R"("type":"percolator")")) {
     throw ConfigError{
@@ -107,19 +112,18 @@ void EsPercolator::remove(std::string_view id) {
   write(std::array{std::string{id}}, action("delete", id));
 }
 
-HttpResponse EsPercolator::call(HttpMethod method, std::string_view path, std::string body) {
+HttpResponse EsPercolator::call(HttpMethod method, std::string path, std::string body) {
   EsResult result = transport_->call(
       {.method = method,
-       .path = std::format("/{}{}", percent_encode(index_), path),
+       .path = std::move(path),
        .body = body.empty() ? nullptr : std::make_shared<const std::string>(std::move(body))});
   if (!result) throw_failure(judge_request(result, {}), result.error().message);
   return *std::move(result);
 }
 
 void EsPercolator::write(std::span<const std::string> ids, std::string actions) {
-  const HttpResponse response =
-      call(HttpMethod::post, mapping_types_ ? "/_doc/_bulk?refresh=true" : "/_bulk?refresh=true",
-           std::move(actions));
+  const HttpResponse response = call(
+      HttpMethod::post, Dialect{server_}.bulk_path(index_) + "?refresh=true", std::move(actions));
   require_ok(response, index_);
   const auto exceptions = read_bulk_reply(response.body, ids.size());
   if (!exceptions) throw Unavailable{exceptions.error()};

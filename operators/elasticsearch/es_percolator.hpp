@@ -39,13 +39,13 @@ class EsPercolator {
   void remove(std::string_view id);
 
  private:
-  HttpResponse call(HttpMethod method, std::string_view path, std::string body = {});
+  HttpResponse call(HttpMethod method, std::string path, std::string body = {});
   void write(std::span<const std::string> ids, std::string actions);
 
   std::unique_ptr<EsTransport> transport_;
   std::string index_;
   std::string field_;
-  bool mapping_types_ = false;
+  ServerInfo server_;
 };
 
 }  // namespace freshet

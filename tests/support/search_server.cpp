@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <iostream>
 #include <random>
+#include <ranges>
 #include <stdexcept>
 
 #include <freshet/tests/support/raw_json.hpp>
@@ -32,6 +33,33 @@ std::string body_of_success(HttpResponse response, const std::string& what) {
   return std::move(response.body);
 }
 
+bool has_mapping_types(const std::string& url) {
+  static const bool typed = [&] {
+    const auto page = body_of_success(http_call(url, {}), "GET /");
+    return json_string(json_at(page, {"version", "number"})).starts_with("6.");
+  }();
+  return typed;
+}
+
+/// Tests are written without mapping types. This gives the target that Elasticsearch 6 wants.
+std::string with_mapping_type(const HttpRequest& request) {
+  const auto parts = request.path().substr(1) | std::views::split('/') |
+                     std::ranges::to<std::vector<std::string>>();
+  if (parts.empty() || parts[0].starts_with('_')) return request.target;
+  const auto query = request.target.substr(request.path().size());
+  const bool defines_index =
+      parts.size() == 1 && (request.method == "PUT" || request.method == "GET");
+  if (defines_index || parts.back() == "_mapping") {
+    return request.target + (query.empty() ? '?' : '&') + "include_type_name=false";
+  }
+  if (parts.size() == 2 && parts[1] == "_bulk") return "/" + parts[0] + "/_doc/_bulk" + query;
+  if (parts.size() == 3 &&
+      (parts[1] == "_update" || parts[1] == "_source" || parts[1] == "_create")) {
+    return "/" + parts[0] + "/_doc/" + parts[2] + "/" + parts[1] + query;
+  }
+  return request.target;
+}
+
 }  // namespace
 
 SearchServer::SearchServer() : url_(server_url()), prefix_(random_prefix()) {
@@ -44,10 +72,16 @@ SearchServer::SearchServer() : url_(server_url()), prefix_(random_prefix()) {
 SearchServer::~SearchServer() {
   if (names_given_ == 0) return;
   try {
-    for (const char* kind : {"/_data_stream/", "/", "/_index_template/", "/_ingest/pipeline/"}) {
+    // Not every server has each of these, and a refusal then means that there is none to delete.
+    for (const char* kind : {"/_data_stream/", "/_index_template/", "/_ingest/pipeline/"}) {
       const auto target = kind + prefix_ + "*";
       auto response = call("DELETE", target);
-      if (response.status != 404) body_of_success(std::move(response), target);
+      if (response.status / 100 != 4) body_of_success(std::move(response), target);
+    }
+    // By name, since Elasticsearch 8 deletes no index through a wildcard.
+    const auto indices = must("GET", "/" + prefix_ + "*/_settings/index.uuid");
+    for (const auto& [index, settings] : json_members(indices)) {
+      if (index.starts_with(prefix_)) must("DELETE", "/" + index);
     }
   } catch (const std::exception& error) {
     std::cerr << "cannot clean up after the test: " << error.what() << '\n';
@@ -69,6 +103,7 @@ std::string SearchServer::unique_name() { return prefix_ + std::to_string(++name
 
 std::string SearchServer::create_index(std::string_view mappings, std::string_view settings) {
   auto members = json_members(settings);
+  members.try_emplace("number_of_shards", "1");
   members.try_emplace("number_of_replicas", "0");
   std::string body = R"({"mappings":)" + std::string(mappings) + R"(,"settings":)";
   for (const char* separator = "{\""; const auto& [name, value] : members) {
@@ -80,8 +115,10 @@ std::string SearchServer::create_index(std::string_view mappings, std::string_vi
 }
 
 HttpResponse SearchServer::call(std::string method, std::string target, std::string body) const {
-  return http_call(
-      url_, {.method = std::move(method), .target = std::move(target), .body = std::move(body)});
+  HttpRequest request{
+      .method = std::move(method), .target = std::move(target), .body = std::move(body)};
+  if (has_mapping_types(url_)) request.target = with_mapping_type(request);
+  return http_call(url_, request);
 }
 
 std::string SearchServer::must(std::string method, std::string target, std::string body) const {

@@ -1,7 +1,5 @@
 #include <freshet/operators/elasticsearch/client/server_info.hpp>
 
-#include <charconv>
-
 #include <freshet/operators/elasticsearch/client/reply_json.hpp>
 
 namespace freshet {
@@ -15,17 +13,11 @@ std::optional<ServerInfo> ServerInfo::parse(std::string_view body) {
       .cluster_name = find_text(root, "cluster_name"),
       .cluster_uuid = find_text(root, "cluster_uuid"),
       .distribution = opensearch ? Distribution::opensearch : Distribution::elasticsearch,
-      .version = find_text(root, "version.number")};
+      .version = find_text(root, "version.number"),
+      .serverless = find_text(root, "version.build_flavor") == "serverless"};
   if (info.cluster_name.empty() || info.version.empty()) return std::nullopt;
   if (info.cluster_uuid == "_na_") info.cluster_uuid.clear();  // The cluster has not formed yet.
   return info;
-}
-
-bool ServerInfo::has_mapping_types() const {
-  constexpr int first_typeless = 7;
-  int major = first_typeless;
-  std::from_chars(version.data(), std::to_address(version.end()), major);
-  return distribution == Distribution::elasticsearch && major < first_typeless;
 }
 
 }  // namespace freshet

@@ -113,7 +113,8 @@ std::expected<ServerInfo, ClusterBusy> judge_startup(const EsConfig& config,
     if (!config.cluster_name().empty()) {
       log::warn("the cluster's name cannot be checked: GET / gives {}", *refusal);
     }
-    return ServerInfo{};
+    const auto* const aws = std::get_if<AwsAuth>(&config.options.auth);
+    return ServerInfo{.serverless = aws != nullptr && aws->service == "aoss"};
   }
   if (busy) return std::unexpected{*busy};
   throw FatalError{outages};

@@ -98,7 +98,7 @@ std::shared_ptr<Question> LookupTask::ask(const Tuple& input) {
   std::size_t text_size = 0;
   if (may_exist) {
     append_mget_key(key_, {.index = index,
-                           .type = server().has_mapping_types() ? type : "",
+                           .type = dialect().has_mapping_types() ? type : "",
                            .id = id,
                            .routing = spell(given_routing.value(), "routing", routing_)});
     text_size = key_.size();

@@ -43,7 +43,7 @@ QueryTask::QueryTask(EsConfig config, const EsQueryOptions& options, BoltContext
       pump_{options.requests, [this] { return make_batch(held_, options_.buffer_bytes); },
             sizeof(std::shared_ptr<Question>), std::random_device{}()},
       transport_{open_transport(std::move(config), options)},
-      server_{transport_->connect(context.abort_token())},
+      dialect_{transport_->connect(context.abort_token())},
       driver_{pump_, *transport_, context, [this] { step(); }},
       retries_{context.counter("retries")} {}
 

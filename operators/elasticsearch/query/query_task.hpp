@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include <freshet/operators/elasticsearch/client/dialect.hpp>
 #include <freshet/operators/elasticsearch/es_config.hpp>
 #include <freshet/operators/elasticsearch/es_query.hpp>
 #include <freshet/operators/elasticsearch/pump/pump_driver.hpp>
@@ -48,7 +49,7 @@ class QueryTask {
   /// will wait out. Throws `ConfigError` if it refuses.
   std::optional<std::string> try_request(EsRequest request);
 
-  [[nodiscard]] const ServerInfo& server() const { return server_; }
+  [[nodiscard]] const Dialect& dialect() const { return dialect_; }
 
  private:
   void step();
@@ -61,7 +62,7 @@ class QueryTask {
   HeldInputs held_;
   Pump pump_;
   std::unique_ptr<EsTransport> transport_;
-  ServerInfo server_;
+  Dialect dialect_;
   PumpDriver driver_;
   Counter& retries_;
   bool full_ = false;

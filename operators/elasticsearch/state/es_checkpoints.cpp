@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <freshet/operators/elasticsearch/bulk/indices.hpp>
+#include <freshet/operators/elasticsearch/client/dialect.hpp>
 #include <freshet/operators/elasticsearch/client/es_client.hpp>
 #include <freshet/operators/elasticsearch/client/reply_json.hpp>
 #include <freshet/operators/elasticsearch/pump/verdict.hpp>
@@ -18,12 +19,15 @@
 namespace freshet {
 namespace {
 
+using elasticsearch::Dialect;
 using elasticsearch::PatientCalls;
 using elasticsearch::ServerError;
 
 /// Gives a single node a green index, and a cluster a replica.
-constexpr std::string_view index_definition =
-    R"({"settings":{"number_of_shards":1,"auto_expand_replicas":"0-1"}})";
+std::string index_definition(const Dialect& dialect) {
+  if (dialect.is_serverless()) return "{}";
+  return R"({"settings":{"number_of_shards":1,"auto_expand_replicas":"0-1"}})";
+}
 
 /// The server's answer to "which document is this just now", as the query that asks for the same.
 std::string condition_of(JsonView reply) {
@@ -66,10 +70,10 @@ class EsCheckpoints final : public CheckpointStore {
   void erase(const std::string& key) override { replace(key, std::nullopt); }
 
  private:
-  void connect() {
+  Dialect connect() {
     const std::scoped_lock lock{connecting_};
-    if (!connected_) client_.connect(options_.stop);
-    connected_ = true;
+    if (!dialect_) dialect_.emplace(client_.connect(options_.stop));
+    return *dialect_;
   }
 
   PatientCalls start_calls(bool proven) {
@@ -119,7 +123,10 @@ class EsCheckpoints final : public CheckpointStore {
     const HttpResponse response = calls.call({.path = path_of(key)}, {404});
     return understand(key, response, [&](JsonView reply) -> Document {
       if (ServerError::in(reply).type == "index_not_found_exception") {
-        if (create_index) calls.create_index(options_.index, std::string{index_definition});
+        if (create_index) {
+          const Dialect dialect = connect();
+          calls.create_index(dialect, options_.index, index_definition(dialect));
+        }
         return {};
       }
       if (!reply["found"].as_bool()) return {};
@@ -161,7 +168,7 @@ class EsCheckpoints final : public CheckpointStore {
   EsCheckpointOptions options_;
   EsClient client_;
   std::mutex connecting_;
-  bool connected_ = false;
+  std::optional<Dialect> dialect_;
   std::mutex mutex_;
   std::map<std::string, Document> owned_;  // each is used by its key's task alone
 };

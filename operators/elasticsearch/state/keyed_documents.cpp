@@ -16,9 +16,8 @@ namespace {
 using Item = Batch::Item;
 using Read = std::expected<void, std::string>;
 
-Route bulk_route(std::string_view index) {
-  return {.path = std::format("/{}/_bulk?filter_path=errors,items.*.status,items.*.error",
-                              percent_encode(index)),
+Route bulk_route(const Dialect& dialect, std::string_view index) {
+  return {.path = dialect.bulk_path(index) + "?filter_path=errors,items.*.status,items.*.error",
           .content_type = "application/x-ndjson"};
 }
 
@@ -39,6 +38,13 @@ JsonObject mappings_for(const Fields& key) {
       .add("properties", JsonObject{}.add(transactional::stamp_member, stamp));
 }
 
+void append_action(std::string& out, const MapState::Put& put) {
+  out += put.version.empty() ? R"({"create":{"_id":)" : R"({"index":{"_id":)";
+  append_json(out, put.key);
+  if (!put.version.empty()) out.append(",").append(put.version);
+  out.append("}}\n").append(put.document.text()).append("\n");
+}
+
 void set_verdict(Item& item, Verdict verdict, std::string reason) {
   item.verdict = verdict;
   item.reason = std::make_shared<const std::string>(std::move(reason));
@@ -53,15 +59,13 @@ KeyedDocuments::KeyedDocuments(std::unique_ptr<EsTransport> transport, std::stri
       indexed_{context.counter("indexed")},
       task_{context},
       transport_{std::move(transport)},
-      type_{transport_->connect(context.abort_token()).has_mapping_types() ? "_doc" : ""},
+      dialect_{transport_->connect(context.abort_token())},
       reads_{mget_route(index_), options.requests, *transport_, task_},
-      writes_{bulk_route(index_), options.requests, *transport_, task_} {}
+      writes_{bulk_route(dialect_, index_), options.requests, *transport_, task_} {}
 
 void KeyedDocuments::create_index(const Fields& key) {
-  JsonObject mappings = mappings_for(key);
-  if (!type_.empty()) mappings = JsonObject{}.add(type_, mappings);
   PatientCalls{*transport_, {.subject = std::format(R"(index "{}")", index_)}, task_.abort_token()}
-      .create_index(index_, JsonObject{}.add("mappings", mappings).text());
+      .create_index(dialect_, index_, JsonObject{}.add("mappings", mappings_for(key)).text());
   must_exist_ = true;
 }
 
@@ -88,12 +92,13 @@ std::vector<std::optional<MapState::Entry>> KeyedDocuments::get(
     }
     return {};
   };
-  reads_.run(
-      {.items = keys.size(),
-       .append = [&](std::string& out,
-                     std::size_t item) { append_mget_key(out, {.type = type_, .id = keys[item]}); },
-       .read = read,
-       .reject = [](std::size_t, const std::string& reason) { throw FatalError{reason}; }});
+  reads_.run({.items = keys.size(),
+              .append =
+                  [&](std::string& out, std::size_t item) {
+                    append_mget_key(out, {.type = dialect_.default_type(), .id = keys[item]});
+                  },
+              .read = read,
+              .reject = [](std::size_t, const std::string& reason) { throw FatalError{reason}; }});
   return found;
 }
 
@@ -130,14 +135,6 @@ std::vector<MapState::Outcome> KeyedDocuments::put(std::span<const MapState::Put
   indexed_.add(static_cast<std::uint64_t>(
       std::ranges::count(outcomes, Kind::written, &MapState::Outcome::kind)));
   return outcomes;
-}
-
-void KeyedDocuments::append_action(std::string& out, const MapState::Put& put) const {
-  out += put.version.empty() ? R"({"create":{"_id":)" : R"({"index":{"_id":)";
-  append_json(out, put.key);
-  if (!type_.empty()) out.append(R"(,"_type":")").append(type_).append("\"");
-  if (!put.version.empty()) out.append(",").append(put.version);
-  out.append("}}\n").append(put.document.text()).append("\n");
 }
 
 void KeyedDocuments::cleanup() {

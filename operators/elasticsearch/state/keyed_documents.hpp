@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <freshet/operators/elasticsearch/client/dialect.hpp>
 #include <freshet/operators/elasticsearch/es_index_bolt.hpp>
 #include <freshet/operators/elasticsearch/lookup/mget.hpp>
 #include <freshet/operators/elasticsearch/state/exchange.hpp>
@@ -29,14 +30,12 @@ class KeyedDocuments {
   void cleanup();
 
  private:
-  void append_action(std::string& out, const MapState::Put& put) const;
-
   std::string index_;
   bool refresh_;
   Counter& indexed_;
   InnerTask task_;
   std::unique_ptr<EsTransport> transport_;
-  std::string_view type_;  // empty unless the server has mapping types
+  Dialect dialect_;
   MgetReader reader_;
   Exchange reads_;
   Exchange writes_;

@@ -37,9 +37,10 @@ HttpResponse PatientCalls::call(EsRequest request, std::initializer_list<int> ex
   throw Unavailable{std::format("cannot reach {}: {}", options_.subject, trouble)};
 }
 
-void PatientCalls::create_index(std::string_view index, std::string definition) {
+void PatientCalls::create_index(const Dialect& dialect, std::string_view index,
+                                std::string definition) {
   call({.method = HttpMethod::put,
-        .path = "/" + percent_encode(index),
+        .path = dialect.typeless("/" + percent_encode(index)),
         .body = std::make_shared<const std::string>(std::move(definition))},
        {400, 403});
 }

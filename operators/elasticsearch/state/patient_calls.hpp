@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include <freshet/operators/elasticsearch/client/dialect.hpp>
 #include <freshet/operators/elasticsearch/client/es_transport.hpp>
 #include <freshet/topology/backoff.hpp>
 #include <freshet/topology/task_context.hpp>
@@ -30,7 +31,7 @@ class PatientCalls {
   HttpResponse call(EsRequest request, std::initializer_list<int> expected = {});
 
   /// A refusal is no error: the index may exist by now, or come about by the first write to it.
-  void create_index(std::string_view index, std::string definition);
+  void create_index(const Dialect& dialect, std::string_view index, std::string definition);
 
  private:
   EsTransport& transport_;

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <freshet/operators/elasticsearch/client/dialect.hpp>
 #include <freshet/operators/elasticsearch/client/es_transport.hpp>
 #include <freshet/operators/elasticsearch/client/node_pool.hpp>
 #include <freshet/operators/elasticsearch/client/sniff.hpp>
@@ -84,16 +85,37 @@ TEST(Sniffing, FindsNothingInAReplyOfAnotherShape) {
   }
 }
 
-TEST(ServerInfo, FindsMappingTypesOnlyBeforeElasticsearch7) {
-  const auto typed = [](std::string_view version) {
+/// Its traits as words.
+std::string traits_of(const elasticsearch::Dialect& dialect) {
+  return std::format(
+      "{}{}{}{}{}{}", dialect.has_mapping_types() ? "types " : "",
+      dialect.has_hidden_aliases() ? "hidden " : "", dialect.can_require_alias() ? "require " : "",
+      dialect.can_guard_alias_removal() ? "guard " : "",
+      dialect.merges_in_background() ? "merge " : "", dialect.is_serverless() ? "serverless " : "");
+}
+
+TEST(Dialect, FollowsTheProductAndItsRelease) {
+  const std::string current = "hidden require guard merge ";
+  for (const auto& [version, traits] :
+       HttpHeaders{{R"({"number":"6.8.23"})", "types "},
+                   {R"({"number":"7.0.0"})", ""},
+                   {R"({"number":"7.9.3"})", "hidden "},
+                   {R"({"number":"7.10.2"})", "hidden require "},
+                   {R"({"number":"8.0.0-rc1"})", "hidden require guard "},
+                   {R"({"number":"8.1.0"})", current},
+                   {R"({"number":"10.0.0"})", current},
+                   {R"({"number":"next"})", current},
+                   {R"({"number":"8.11.0","build_flavor":"serverless"})",
+                    "hidden require guard serverless "},
+                   {R"({"number":"1.3.20","distribution":"opensearch"})", "hidden require "},
+                   {R"({"number":"7.10.2","distribution":"opensearch"})", "hidden require "},
+                   {R"({"number":"2.7.0","distribution":"opensearch"})", "hidden require merge "},
+                   {R"({"number":"2.12.0","distribution":"opensearch"})", current}}) {
     const auto reply = std::format(R"({{"cluster_name":"c","version":{}}})", version);
-    return ServerInfo::parse(reply).value().has_mapping_types();
-  };
-  EXPECT_TRUE(typed(R"({"number":"6.8.23"})"));
-  EXPECT_FALSE(typed(R"({"number":"7.0.0"})"));
-  EXPECT_FALSE(typed(R"({"number":"10.1.0"})"));
-  EXPECT_FALSE(typed(R"({"number":"2.19.0","distribution":"opensearch"})"));
-  EXPECT_FALSE(ServerInfo{}.has_mapping_types());
+    EXPECT_EQ(traits_of(elasticsearch::Dialect{ServerInfo::parse(reply).value()}), traits)
+        << version;
+  }
+  EXPECT_EQ(traits_of(elasticsearch::Dialect{ServerInfo{}}), current);
 }
 
 TEST(Describe, PutsAnyErrorBodyInOneLine) {

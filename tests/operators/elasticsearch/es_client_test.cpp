@@ -49,10 +49,12 @@ class EsClientTest : public ::testing::Test {
 
 TEST_F(EsClientTest, LearnsWhoTheServerIs) {
   const ServerInfo info = connecting({"freshet-test", {server.address()}})();
-  EXPECT_EQ(info.distribution, ServerInfo::Distribution::opensearch);
+  EXPECT_EQ(info.distribution, server.must("GET", "/").contains("opensearch")
+                                   ? ServerInfo::Distribution::opensearch
+                                   : ServerInfo::Distribution::elasticsearch);
   EXPECT_THAT(server.must("GET", "/"),
               AllOf(HasSubstr('"' + info.cluster_uuid + '"'), HasSubstr('"' + info.version + '"')));
-  EXPECT_FALSE(info.has_mapping_types());
+  EXPECT_FALSE(info.serverless);
 }
 
 TEST_F(EsClientTest, RefusesTheWrongCluster) {
