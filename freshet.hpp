@@ -9,6 +9,7 @@
 #include <freshet/operators/elasticsearch/es_lookup_bolt.hpp>
 #include <freshet/operators/elasticsearch/es_percolate_bolt.hpp>
 #include <freshet/operators/elasticsearch/es_percolator.hpp>
+#include <freshet/operators/elasticsearch/es_rebuild.hpp>
 #include <freshet/operators/elasticsearch/es_state.hpp>
 #include <freshet/operators/elasticsearch/es_tuple_mapper.hpp>
 #include <freshet/operators/file/file_spout.hpp>

@@ -8,7 +8,9 @@ freshet_library(cli
           pipeline/pipeline.cpp pipeline/registry.cpp pipeline/run_command.cpp
           pipeline/settings_reader.cpp pipeline/spelling.cpp pipeline/steps.cpp
           pipeline/variables.cpp pipeline/yaml.cpp
-          pipeline/types/elasticsearch_sinks.cpp pipeline/types/file_source.cpp
+          interruption.cpp pipeline/alias_watch.cpp pipeline/preview.cpp pipeline/rebuild_command.cpp
+          pipeline/types/aggregate_sink.cpp pipeline/types/file_source.cpp
+          pipeline/types/index_pattern.cpp pipeline/types/index_sink.cpp
           pipeline/types/query_transforms.cpp
   API command.hpp options.hpp pipeline/registry.hpp pipeline/steps.hpp subcommand.hpp summary.hpp
   PUBLIC freshet::freshet

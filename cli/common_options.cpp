@@ -44,6 +44,10 @@ void declare_documents(Options& add, DocumentFlags& flags) {
   add.heading("Documents");
   declare_index(add, "index", flags.index, "The index, alias or data stream to write to")
       .required();
+  declare_actions(add, flags);
+}
+
+void declare_actions(Options& add, DocumentFlags& flags) {
   add.text("id_field", "FIELD", flags.id_field, "The name or dotted path of each record's id");
   add.text("action", "ACTION", flags.action, "index, create, update, upsert or delete [index]");
   add.text("routing_field", "FIELD", flags.routing_field, "The field that picks the shard");

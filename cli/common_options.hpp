@@ -11,6 +11,8 @@
 namespace freshet::cli {
 
 void declare_documents(Options& add, DocumentFlags& flags);
+/// The same, without the index.
+void declare_actions(Options& add, DocumentFlags& flags);
 /// How files are read, but not which.
 void declare_input(Options& add, FileOptions& files);
 void declare_connection(Options& add, ConnectionFlags& flags, std::string nodes_help);

@@ -30,8 +30,11 @@ bool stores_document(EsAction action) {
 
 }  // namespace
 
-EsMapping DocumentFlags::mapping() const {
+void DocumentFlags::require_index() const {
   if (index.empty()) throw ConfigError{"no index is named: add --index NAME"};
+}
+
+EsMapping DocumentFlags::mapping() const {
   const std::optional<EsAction> known = action.empty() ? EsAction::index : parse_es_action(action);
   if (!known) {
     throw ConfigError{std::format(

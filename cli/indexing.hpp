@@ -21,8 +21,10 @@ struct DocumentFlags {
   std::string version_field;
   std::string pipeline;
 
-  /// Throws `ConfigError` for flags that are missing or do not go together.
+  /// Throws `ConfigError` for flags that do not go together.
   [[nodiscard]] EsMapping mapping() const;
+  /// Throws `ConfigError` if no index is named.
+  void require_index() const;
   /// For dead letters, which change no document that exists unless `overwrite` allows it.
   [[nodiscard]] EsMapping retry_mapping(bool overwrite) const;
   /// Whether `create` can stand in for the action, and the last record for an id says it all.
@@ -49,7 +51,7 @@ struct Destination {
 };
 
 /// Maps tuples of `source` and `id`.
-class RecordMapper final : public DefaultEsTupleMapper {
+class RecordMapper : public DefaultEsTupleMapper {
  public:
   /// With an `id_field`, the id comes from the document instead.
   RecordMapper(EsMapping mapping, std::string routing_field, std::string id_field = {},

@@ -52,6 +52,7 @@ std::string job_name(const FileOptions& files, const Destination& destination) {
 
 Summary load(const LoadFlags& flags) {
   check_paths(flags.files.paths);
+  flags.documents.require_index();
   const RecordMapper mapper{flags.documents.mapping(), flags.documents.routing_field};
   const EsConfig cluster = flags.connection.config();
   const Destination destination = Destination::of(cluster, flags.documents);

@@ -99,6 +99,7 @@ std::optional<Topology> load_topology(const std::shared_ptr<LetterRound>& round,
   const std::optional<Destination> destination = find_destination(*round, flags);
   if (!destination) return std::nullopt;
   const DocumentFlags& documents = destination->documents;
+  documents.require_index();
   const RecordMapper mapper{documents.retry_mapping(flags.overwrite), documents.routing_field};
   const EsConfig cluster = choose_cluster(flags.connection, *destination);
   if (documents.replaces_whole_documents()) {

@@ -1,8 +1,10 @@
 #include <freshet/cli/summary.hpp>
 
+#include <algorithm>
 #include <filesystem>
 #include <format>
 #include <fstream>
+#include <utility>
 
 #include <freshet/topology/dead_letter.hpp>
 #include <freshet/topology/errors.hpp>
@@ -34,6 +36,23 @@ void log_first_reasons(const std::filesystem::path& path, std::uintmax_t start) 
 
 std::string Summary::advise_running(std::string_view command) {
   return std::format(R"(repair the cause or each letter's "original", then run {})", command);
+}
+
+void Summary::add(Summary later) {
+  if (report.components.empty()) {
+    *this = std::move(later);
+    return;
+  }
+  for (const Report::Component& next : later.report.components) {
+    const auto own = std::ranges::find(report.components, next.name, &Report::Component::name);
+    if (own == report.components.end()) continue;
+    for (const auto& [name, value] : next.counters) own->counters[name] += value;
+  }
+  report.outcome = later.report.outcome;
+  report.error = std::move(later.report.error);
+  report.elapsed += later.report.elapsed;
+  if (report.dead_letter_file.empty()) report.dead_letter_file = later.report.dead_letter_file;
+  report.remote_dead_letter_files.merge(later.report.remote_dead_letter_files);
 }
 
 void Summary::log() const {

@@ -27,6 +27,9 @@ struct Summary {
   /// A `retry_advice`.
   static std::string advise_running(std::string_view command);
 
+  /// Takes in a later run of the same job: its outcome, and its counts on top.
+  void add(Summary later);
+
   /// The report, then the first dead letters' reasons and what to do about them.
   void log() const;
   /// As the report's, except that a job that was stopped before its end has failed.

@@ -2,6 +2,7 @@
 
 #include <freshet/cli/pipeline/assembly.hpp>
 #include <freshet/cli/pipeline/commands.hpp>
+#include <freshet/cli/pipeline/preview.hpp>
 #include <freshet/cli/run_flags.hpp>
 #include <freshet/operators/elasticsearch/client/es_client.hpp>
 #include <freshet/operators/elasticsearch/es_target.hpp>
@@ -15,11 +16,15 @@ class CheckCommand final : public Subcommand {
   [[nodiscard]] Help help() const override {
     return {.summary = "Try a pipeline's files and connections, writing nothing",
             .footer = R"(Examples:
-  freshet check orders.yaml
+  freshet check orders.yaml --preview 3
   INDEX=orders-v2 freshet check - < orders.yaml)"};
   }
 
-  void declare(Options& add) override { flags_.declare(add); }
+  void declare(Options& add) override {
+    add.count("preview", preview_, 1, 1'000'000,
+              "Print that many documents as they would be stored");
+    flags_.declare(add);
+  }
 
   Summary run(const std::filesystem::path& file, const Registry& registry) override {
     const Pipeline pipeline = Pipeline::read(file, registry);
@@ -44,11 +49,12 @@ class CheckCommand final : public Subcommand {
     }
     log::info("the pipeline {:?} is valid{}", pipeline.name,
               uses_cluster ? std::format(", and {} answers", pipeline.cluster.display()) : "");
-    return Summary::quiet();
+    return preview_ > 0 ? preview(pipeline, preview_) : Summary::quiet();
   }
 
  private:
   RunFlags flags_;
+  std::size_t preview_ = 0;
 };
 
 }  // namespace

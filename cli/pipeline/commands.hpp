@@ -8,5 +8,7 @@ namespace freshet::cli {
 
 void add_run_command(Registry& registry);
 void add_check_command(Registry& registry);
+/// `rebuild` and `rollback`.
+void add_rebuild_commands(Registry& registry);
 
 }  // namespace freshet::cli

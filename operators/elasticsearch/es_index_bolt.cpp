@@ -27,7 +27,7 @@ class EsIndexBolt::Task {
         cluster_{server.cluster_uuid.empty() ? bolt.config_.display() : server.cluster_uuid},
         marker_{context.task().state_dir, cluster_},
         indices_{std::format("{}\n{}", context.task().topology, cluster_)},
-        encoder_{bolt.make_mapper_(), indices_, Dialect{server}.has_mapping_types()},
+        encoder_{bolt.make_mapper_(), indices_, Dialect{server}},
         writer_{options_, context, std::random_device{}()},
         transport_{std::move(transport)},
         driver_{writer_.pump(), *transport_, context, [this] { step(); }} {

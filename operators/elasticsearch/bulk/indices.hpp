@@ -11,6 +11,9 @@
 
 namespace freshet::elasticsearch {
 
+/// Ends the aliases that `EsAlias` gives to writers. A write to one must never create an index.
+inline constexpr std::string_view write_alias_suffix = ".freshet-write";
+
 /// Why no index can have that name, if so.
 std::optional<std::string> index_name_fault(std::string_view name);
 

@@ -1,11 +1,10 @@
 #include <freshet/operators/elasticsearch/bulk/refresh.hpp>
 
 #include <chrono>
-#include <condition_variable>
 #include <format>
-#include <mutex>
 
 #include <freshet/topology/log.hpp>
+#include <freshet/topology/sleep.hpp>
 
 namespace freshet::elasticsearch {
 namespace {
@@ -29,12 +28,6 @@ std::vector<std::string> lists_of(const std::vector<std::string>& indices) {
   return lists;
 }
 
-void pause(std::chrono::milliseconds time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock{mutex};
-  std::condition_variable_any{}.wait_for(lock, stop, time, [] { return false; });
-}
-
 }  // namespace
 
 void make_searchable(EsTransport& transport, const std::vector<std::string>& indices,
@@ -49,7 +42,7 @@ void make_searchable(EsTransport& transport, const std::vector<std::string>& ind
     if (result) {
       log::debug("the server will not refresh ({}), so waiting until it does so itself",
                  describe(*result));
-      pause(own_refresh, stop);
+      sleep_for(own_refresh, stop);
     } else if (!stop.stop_requested()) {
       log::warn("all is stored, but may not be searchable yet: {}", result.error().message);
     }

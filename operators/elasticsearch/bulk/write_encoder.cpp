@@ -54,8 +54,8 @@ void rewrite_as_create(std::string& text) {
 }
 
 WriteEncoder::WriteEncoder(std::unique_ptr<EsTupleMapper> mapper, Indices& indices,
-                           bool mapping_types)
-    : mapper_{std::move(mapper)}, indices_{indices}, mapping_types_{mapping_types} {
+                           const Dialect& dialect)
+    : mapper_{std::move(mapper)}, indices_{indices}, dialect_{dialect} {
   if (const std::string name = mapper_->fixed_index(); !name.empty()) {
     fixed_index_ = &indices_.named(name);
     fixed_index_->fixed = true;
@@ -99,7 +99,10 @@ WriteText WriteEncoder::encode(const Tuple& tuple, Write& write) {
   }
 
   start_line(write, id_of(tuple, write));
-  if (!plain) append_settings(line_, write.action, settings);
+  if (dialect_.can_require_alias() && write.index->name.ends_with(write_alias_suffix)) {
+    settings.require_alias = true;
+  }
+  if (!plain || settings.require_alias) append_settings(line_, write.action, settings);
 
   switch (write.action) {
     case EsAction::delete_:
@@ -161,7 +164,7 @@ void WriteEncoder::start_line(const Write& write, std::string_view id) {
     line_ += R"(,"_index":)"sv;
     line_ += write.index->json_name;
   }
-  if (mapping_types_) {
+  if (dialect_.has_mapping_types()) {
     line_ += R"(,"_type":)"sv;
     append_json(line_, write.index->type.empty() ? "_doc"sv : std::string_view{write.index->type});
   }

@@ -8,6 +8,7 @@
 
 #include <freshet/operators/elasticsearch/bulk/write.hpp>
 #include <freshet/operators/elasticsearch/bulk/write_settings.hpp>
+#include <freshet/operators/elasticsearch/client/dialect.hpp>
 #include <freshet/topology/json/json_checker.hpp>
 
 namespace freshet::elasticsearch {
@@ -28,7 +29,7 @@ void rewrite_as_create(std::string& text);
 /// Turns tuples into bulk actions. It lets nothing through that would cost a neighbour its place.
 class WriteEncoder {
  public:
-  WriteEncoder(std::unique_ptr<EsTupleMapper> mapper, Indices& indices, bool mapping_types);
+  WriteEncoder(std::unique_ptr<EsTupleMapper> mapper, Indices& indices, const Dialect& dialect);
 
   /// Sets the index and the document of `write`. It is a step of its own so that what is known of
   /// that document can be fetched from memory during the next. Both throw `BadRecord` or
@@ -47,7 +48,7 @@ class WriteEncoder {
 
   std::unique_ptr<EsTupleMapper> mapper_;
   Indices& indices_;
-  bool mapping_types_;
+  Dialect dialect_;
   Index* fixed_index_ = nullptr;
   std::map<std::string, Route, std::less<>> routes_;
   const Route* plain_route_ = nullptr;

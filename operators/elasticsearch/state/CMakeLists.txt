@@ -1,5 +1,5 @@
 target_sources(freshet_elasticsearch PRIVATE
-  document_writes.cpp es_checkpoints.cpp es_state.cpp exchange.cpp inner_task.cpp
+  checkpoint_index.cpp document_writes.cpp es_state.cpp exchange.cpp inner_task.cpp
   keyed_documents.cpp patient_calls.cpp)
 set_property(GLOBAL APPEND PROPERTY FRESHET_API_HEADERS
   operators/elasticsearch/es_checkpoints.hpp

@@ -1,13 +1,12 @@
 #include <freshet/operators/elasticsearch/state/patient_calls.hpp>
 
 #include <algorithm>
-#include <condition_variable>
 #include <format>
-#include <mutex>
 #include <utility>
 
 #include <freshet/operators/elasticsearch/pump/verdict.hpp>
 #include <freshet/topology/errors.hpp>
+#include <freshet/topology/sleep.hpp>
 
 namespace freshet::elasticsearch {
 
@@ -29,10 +28,7 @@ HttpResponse PatientCalls::call(EsRequest request, std::initializer_list<int> ex
     if (!options_.proven && judge_request(result, {.alone = true}) == Verdict::mistake) {
       throw FatalError{std::format("cannot use {}: {}", options_.subject, trouble)};
     }
-    std::mutex mutex;
-    std::unique_lock lock{mutex};
-    std::condition_variable_any{}.wait_until(
-        lock, stop_, std::min(end_, Clock::now() + backoff_.next()), [] { return false; });
+    sleep_for(std::min<Clock::duration>(end_ - Clock::now(), backoff_.next()), stop_);
   }
   throw Unavailable{std::format("cannot reach {}: {}", options_.subject, trouble)};
 }

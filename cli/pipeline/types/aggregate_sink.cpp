@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include <freshet/cli/common_options.hpp>
@@ -8,45 +7,6 @@
 
 namespace freshet::cli {
 namespace {
-
-class IndexSink final : public Sink {
- public:
-  void declare(Options& add) override {
-    declare_documents(add, documents_);
-    declare_writes(add, writes_);
-  }
-
-  [[nodiscard]] SinkNeeds needs() const override {
-    // The bolt drops a write that a later one has overtaken, which is right only if that replaces
-    // it.
-    const bool replaces = std::ranges::contains(
-        std::array<std::string_view, 3>{"", "index", "delete"}, documents_.action);
-    return {.index = documents_.index,
-            .id_field = documents_.id_field,
-            .version_field = documents_.version_field,
-            .order = !replaces || !documents_.routing_field.empty()};
-  }
-
-  void attach(Flow& flow) const override {
-    const Flow::Settings& settings = flow.settings();
-    DocumentFlags documents = documents_;
-    documents.id_field = settings.id_field;
-    const RecordMapper mapper{
-        settings.retrying ? documents.retry_mapping(settings.overwrite) : documents.mapping(),
-        documents.routing_field, settings.ids_picked ? "" : settings.id_field,
-        settings.equal_version_wins};
-    if (documents.replaces_whole_documents()) flow.keep_last_letters(documents.routing_field);
-    EsIndexOptions writes = writes_;
-    writes.reject_existing = settings.retrying;
-    flow.add_bolt([cluster = settings.cluster, mapper, writes] {
-      return std::make_unique<EsIndexBolt>(cluster, mapper, writes);
-    });
-  }
-
- private:
-  DocumentFlags documents_;
-  EsIndexOptions writes_;
-};
 
 class AggregateSink final : public Sink {
  public:
@@ -98,9 +58,6 @@ class AggregateSink final : public Sink {
 
 }  // namespace
 
-void add_elasticsearch_sinks(Registry& registry) {
-  registry.add<IndexSink>("index");
-  registry.add<AggregateSink>("aggregate");
-}
+void add_aggregate_sink(Registry& registry) { registry.add<AggregateSink>("aggregate"); }
 
 }  // namespace freshet::cli
