@@ -15,7 +15,12 @@ function(freshet_add_all_folders parent)
   freshet_add_folders(${lists})
 endfunction()
 
-function(freshet_warnings target)
+add_library(freshet_format_once STATIC "${CMAKE_CURRENT_LIST_DIR}/format_once/format_once.cpp")
+
+function(freshet_compile_options target)
+  target_link_libraries(${target} PRIVATE freshet_format_once)
+  target_compile_options(${target} PRIVATE
+    "SHELL:-include ${PROJECT_SOURCE_DIR}/cmake/format_once/format_once.hpp")
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow=local -Wold-style-cast
     -Wnon-virtual-dtor -Woverloaded-virtual -Wimplicit-fallthrough -Wformat=2
@@ -47,7 +52,7 @@ function(freshet_library name)
   set_property(GLOBAL APPEND PROPERTY FRESHET_API_HEADERS ${arg_API})
   target_compile_features(${target} PUBLIC cxx_std_23)
   target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-  freshet_warnings(${target})
+  freshet_compile_options(${target})
 endfunction()
 
 # freshet_connector(name SOURCES ... LINK ...) adds pipeline types and subcommands to the command.
@@ -64,7 +69,7 @@ function(freshet_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ${arg_LINK})
-  freshet_warnings(${name})
+  freshet_compile_options(${name})
 endfunction()
 
 # freshet_test(name SOURCES ... LINK ...) makes the GoogleTest program name_test, labelled `name`.
