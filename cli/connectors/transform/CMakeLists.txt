@@ -1,0 +1,1 @@
+freshet_connector(transform SOURCES transform_types.cpp LINK freshet::transform)
