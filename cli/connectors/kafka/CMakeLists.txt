@@ -1,0 +1,1 @@
+freshet_connector(kafka SOURCES kafka_steps.cpp LINK freshet::kafka)
