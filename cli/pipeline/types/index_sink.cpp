@@ -126,11 +126,11 @@ class IndexSink final : public Sink {
 
   void attach(Flow& flow) const override {
     const Flow::Settings& settings = flow.settings();
-    if (settings.index.empty() && !pattern_ && !settings.indices_named) {
+    if (documents_.index.empty() && !pattern_ && !settings.indices_named) {
       throw ConfigError{R"(it needs the key "index": the index, alias or data stream to write to)"};
     }
     DocumentFlags documents = documents_;
-    documents.index = settings.index;
+    if (!settings.index.empty()) documents.index = settings.index;
     documents.id_field = settings.id_field;
     const RecordMapper mapper{
         settings.retrying ? documents.retry_mapping(settings.overwrite) : documents.mapping(),

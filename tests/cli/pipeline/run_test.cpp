@@ -55,7 +55,7 @@ TEST_F(PipelineTest, ResumesOnAnyHostUntilTheIndexIsRecreated) {
   folder.write("in.ndjson", "{\"id\":1}\n{\"id\":2}\n");
   options.environment["XDG_STATE_HOME"] = (folder / "another-host").string();
   EXPECT_EQ(count(run_once(), "read"), 1U);
-  server.must("DELETE", "/" + index);
+  server.must("DELETE", "/" + json_members(server.must("GET", "/" + index)).begin()->first);
   EXPECT_EQ(count(run_once(), "read"), 2U);
   EXPECT_EQ(server.count(index), 2U);
 }
