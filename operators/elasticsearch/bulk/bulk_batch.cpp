@@ -57,6 +57,9 @@ void BulkBatch::judge_failed(Item& item, const BulkException& exception, Attempt
       write.effect = Effect::needs_create;
     }
     advice = "; for a data stream, leave out the id or use the action create";
+  } else if (item.verdict == Verdict::mistake &&
+             (error.reason.contains("Document ID") || error.cause_reason.contains("time_series"))) {
+    advice = "; every document is sent with an id, so use an index that is not for time series";
   }
   if (item.verdict == Verdict::done) return;
   item.reason = std::make_shared<const std::string>(

@@ -12,6 +12,12 @@ namespace {
 /// No document has a longer one.
 constexpr std::size_t longest_id = 512;
 
+Route route_for(const Dialect& dialect, std::string_view index, const EsLookupOptions& options) {
+  Route route = mget_route(index, options.source_fields);
+  route.path = dialect.with_vectors(std::move(route.path));
+  return route;
+}
+
 }  // namespace
 
 class LookupTask::MgetBatch final : public QuestionBatch {
@@ -64,7 +70,7 @@ LookupTask::LookupTask(const EsConfig& config, const EsLookupOptions& options,
       output_{output},
       context_{context},
       fixed_index_{request.fixed_index()},
-      route_{mget_route(fixed_index_, options.source_fields)},
+      route_{route_for(dialect(), fixed_index_, options)},
       cache_{options.cache_bytes, options.cache_age},
       found_{context.counter("found")},
       not_found_{context.counter("not_found")},

@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include <freshet/operators/elasticsearch/client/old_errors.hpp>
 #include <freshet/operators/elasticsearch/client/reply_json.hpp>
 #include <freshet/topology/json/json_builder.hpp>
 
@@ -14,13 +15,27 @@ namespace {
 
 using Kind = SearchFailure::Kind;
 
+ServerError cause_of(JsonView response, JsonView error) {
+  ServerError cause = ServerError::in(response);
+  const auto roots = find_typed(error, "root_cause", JsonView::Type::array);
+  if (roots && cause.type == "search_phase_execution_exception") {
+    // Its own reason is only "all shards failed".
+    for (const JsonView root : roots->elements()) {
+      cause = {.type = find_text(root, "type"), .reason = find_text(root, "reason")};
+    }
+  }
+  return cause;
+}
+
 SearchFailure failure_of(JsonView response, JsonView error) {
   // Quotes inside a reason are escaped, so a document's text cannot pass for a type.
   const auto involves = [&](std::string_view type) {
     return error.text().contains(std::format(R"("type":"{}_exception")", type));
   };
   const auto given_status = find_typed(response, "status", JsonView::Type::number);
-  const std::int64_t status = given_status ? given_status->as_integer() : 500;
+  const ServerError cause = cause_of(response, error);
+  const int status =
+      current_status(given_status ? static_cast<int>(given_status->as_integer()) : 500, cause);
   const Kind kind = [&] {
     if (involves("index_not_found")) return Kind::missing;
     if (involves("index_closed") || involves("cluster_block")) return Kind::unavailable;
@@ -31,15 +46,6 @@ SearchFailure failure_of(JsonView response, JsonView error) {
                             involves("strict_dynamic_mapping");
     return unparsable ? Kind::unparsable : Kind::bad_request;
   }();
-
-  ServerError cause = ServerError::in(response);
-  const auto roots = find_typed(error, "root_cause", JsonView::Type::array);
-  if (roots && cause.type == "search_phase_execution_exception") {
-    // Its own reason is only "all shards failed".
-    for (const JsonView root : roots->elements()) {
-      cause = {.type = find_text(root, "type"), .reason = find_text(root, "reason")};
-    }
-  }
   return {.kind = kind, .reason = std::format("status {}: {}", status, cause.describe())};
 }
 

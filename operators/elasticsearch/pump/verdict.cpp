@@ -7,6 +7,7 @@
 #include <span>
 #include <string_view>
 
+#include <freshet/operators/elasticsearch/client/old_errors.hpp>
 #include <freshet/operators/elasticsearch/client/reply_json.hpp>
 #include <freshet/topology/log.hpp>
 
@@ -15,15 +16,18 @@ namespace {
 
 using enum Verdict;
 
-/// Matches an error that has `type`, or is caused by `cause`, and says `words`, each if given.
+/// Matches an error that has `type`, is caused by `cause`, says `words`, and whose cause starts
+/// with `cause_opening`, each if given.
 struct Rule {
   std::string_view type;
   std::string_view cause;
   std::string_view words;
+  std::string_view cause_opening;
   Verdict verdict;
 
   [[nodiscard]] bool matches(const ServerError& error) const {
     return (type.empty() || type == error.type) && (cause.empty() || cause == error.cause_type) &&
+           error.cause_reason.starts_with(cause_opening) &&
            (error.reason.contains(words) || error.cause_reason.contains(words));
   }
 };
@@ -43,6 +47,9 @@ constexpr auto item_rules = std::to_array<Rule>({
     {.type = illegal_argument, .words = "pipeline with id [", .verdict = mistake},
     {.type = illegal_argument, .words = "are allowed in data streams", .verdict = mistake},
     {.type = illegal_argument, .words = "targeting data stream", .verdict = mistake},
+    {.type = illegal_argument, .words = "would have more than 1 type", .verdict = mistake},
+    {.type = illegal_argument, .words = "Document ID is not supported", .verdict = mistake},
+    {.cause = illegal_argument, .cause_opening = "_id must be unset", .verdict = mistake},
 
     {.type = "document_parsing_exception", .words = "Limit of total fields", .verdict = suspect},
     {.type = "parse_exception", .verdict = split},
@@ -59,6 +66,7 @@ constexpr auto item_rules = std::to_array<Rule>({
     {.type = illegal_argument, .cause = "script_exception", .verdict = reject},
     {.type = illegal_argument, .words = "immense term", .verdict = reject},
     {.type = illegal_argument, .words = "cannot be changed from type", .verdict = reject},
+    {.type = illegal_argument, .words = "of different type, current_type", .verdict = reject},
     {.type = illegal_argument, .words = "can't merge a non", .verdict = reject},
 });
 
@@ -94,10 +102,10 @@ ServerError ServerError::in(JsonView holder) {
   const auto error = find_typed(holder, "error", JsonView::Type::object);
   if (!error) return {};
   const JsonView cause = error->find("caused_by").value_or(JsonView{});
-  return {.type = find_text(*error, "type"),
-          .reason = find_text(*error, "reason"),
-          .cause_type = find_text(cause, "type"),
-          .cause_reason = find_text(cause, "reason")};
+  return in_current_terms({.type = find_text(*error, "type"),
+                           .reason = find_text(*error, "reason"),
+                           .cause_type = find_text(cause, "type"),
+                           .cause_reason = find_text(cause, "reason")});
 }
 
 std::string ServerError::describe() const {
@@ -112,8 +120,8 @@ Verdict judge_request(const EsResult& result, Attempt attempt) {
   if (!result) return judge_failure(result.error());
   if (result->ok()) return done;
 
-  const int status = result->status;
   const ServerError error = ServerError::in(Json::try_parse(result->body).value_or(Json{}));
+  const int status = current_status(result->status, error);
   if (error.type == "cluster_block_exception") return blocked;
   if (status == 413) return attempt.alone ? reject : too_large;
   if (status == 429) return retry;
@@ -129,6 +137,7 @@ Verdict judge_item(int status, const ServerError& error, Attempt attempt) {
   if (rule != item_rules.end()) {
     return rule->verdict == split && attempt.alone ? reject : rule->verdict;
   }
+  status = current_status(status, error);
   if (status == 429 || status >= 500) return retry;
   if (status == 401 || status == 403) return mistake;
   return status == 400 ? suspect : blocked;

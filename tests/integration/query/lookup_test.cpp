@@ -112,7 +112,7 @@ TEST_F(Lookup, EndsTheRunIfItsIndexIsMissingAtStartUp) {
   index = server.unique_name();
   const Report report = look_up({{"1"}});
   EXPECT_EQ(report.exit_status(), 2);
-  EXPECT_THAT(report.error, HasSubstr("no such index [" + index));
+  EXPECT_THAT(report.error, ::testing::AllOf(HasSubstr("no such index"), HasSubstr(index)));
   EXPECT_EQ(report.total("read"), 0);
 }
 

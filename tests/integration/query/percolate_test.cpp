@@ -151,7 +151,7 @@ TEST_F(Percolate, ScoresEachDocumentAsIfAloneAndGivesStoredFields) {
 TEST_F(Percolate, EndsTheRunForAMistakeAtStartUp) {
   const Report missing = percolate({{"{}"}});
   EXPECT_EQ(missing.exit_status(), 2);
-  EXPECT_THAT(missing.error, HasSubstr("no such index [" + index));
+  EXPECT_THAT(missing.error, ::testing::AllOf(HasSubstr("no such index"), HasSubstr(index)));
   register_thresholds(1);
   EXPECT_THAT(percolate({}, {.field = "n"}).error, HasSubstr("percolator"));
   EXPECT_THAT(percolate({}, {.field = "absent"}).error, HasSubstr("does not exist"));

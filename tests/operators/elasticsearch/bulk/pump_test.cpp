@@ -58,6 +58,9 @@ TEST(Verdicts, OfItems) {
       {403, {"security_exception"}, mistake},
       {404, {"index_not_found_exception"}, mistake},
       {400, {illegal, "no write index is defined for alias [a]"}, mistake},
+      {400, {illegal, "Document ID is not supported in create/index operation request"}, mistake},
+      {400, {"document_parsing_exception", "failed", illegal, "_id must be unset or set"}, mistake},
+      {400, {"document_parsing_exception", "", illegal, "For input: _id must be unset"}, reject},
       {400, {"document_parsing_exception", "failed", illegal, "Limit of total fields"}, suspect},
       {400, {illegal, "field [a] not present as part of path [a]"}, suspect},
       {400, {"parse_exception"}, split},
@@ -69,6 +72,27 @@ TEST(Verdicts, OfItems) {
     EXPECT_EQ(judge_item(status, error, together), verdict) << error.describe();
   }
   EXPECT_EQ(judge_item(400, {"parse_exception"}, alone), reject);
+}
+
+TEST(Verdicts, OldServersFaultsOfARecordAreNoOutage) {
+  const auto error_in = [](std::string_view text) { return ServerError::in(Json::parse(text)); };
+  const auto wrapped = [&](const std::string& reason) {
+    return error_in(R"({"error":{"type":"exception","caused_by":)"
+                    R"({"type":"illegal_argument_exception","reason":")" +
+                    reason + R"("}}})");
+  };
+  EXPECT_EQ(
+      judge_item(500, wrapped("org.elasticsearch.ingest.common.FailProcessorException: no"), {}),
+      Verdict::reject);
+  EXPECT_EQ(judge_item(500, wrapped("field [x] doesn't exist"), {}), Verdict::suspect);
+  const HttpResponse unparsed{.status = 500,
+                              .body = R"({"error":{"type":"json_parse_exception"}})"};
+  EXPECT_EQ(judge_request(unparsed, {}), Verdict::split);
+  EXPECT_EQ(judge_request(unparsed, {.alone = true}), Verdict::reject);
+  EXPECT_EQ(
+      error_in(R"({"error":{"type":"null_pointer_exception","reason":"type must not be null"}})")
+          .type,
+      "routing_missing_exception");
 }
 
 TEST(Pacing, RisesWhileTheServerCopesAndFallsWhenItDoesNot) {

@@ -26,11 +26,18 @@ class EsCheckpoints : public ::testing::Test {
     return es_checkpoints(EsConfig{proxy.url()}, {.index = index, .deadline = deadline});
   }
 
+  /// The index is made first, since that alone can outlast a short deadline.
+  std::shared_ptr<CheckpointStore> open_impatient() {
+    open()->load("other");
+    return open(3s);
+  }
+
   std::string stored() { return open()->load(key).value_or(Json{}).text(); }
 
   void fail_next_write(Fault fault) {
     proxy.set_script([fault = std::move(fault)](const HttpRequest& request) mutable {
-      return request.target.contains("?") ? std::exchange(fault, fault::Pass{}) : fault::Pass{};
+      const bool is_write = request.method == "PUT" && request.path().contains("/_doc/");
+      return is_write ? std::exchange(fault, fault::Pass{}) : fault::Pass{};
     });
   }
 
@@ -74,7 +81,7 @@ TEST_F(EsCheckpoints, ALostReplyIsNotTakenForARival) {
 
 TEST_F(EsCheckpoints, AnAbandonedWriteNeitherUndoesNorBlocksANewerOne) {
   for (const bool lands_first : {true, false}) {
-    const auto store = open(2s);
+    const auto store = open_impatient();
     store->load(key);
     fail_next_write(fault::Late{.silent = true});
     EXPECT_THROW(store->save(key, at(1)), Unavailable);
@@ -86,7 +93,7 @@ TEST_F(EsCheckpoints, AnAbandonedWriteNeitherUndoesNorBlocksANewerOne) {
 }
 
 TEST_F(EsCheckpoints, ARefusalIsAMistakeAtFirstAndAnOutageLater) {
-  const auto store = open(2s);
+  const auto store = open_impatient();
   store->load(key);
   const Fault refusal = fault::server_error(403, "security_exception", "no permission");
   proxy.set_script(
