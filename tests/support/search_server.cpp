@@ -105,7 +105,9 @@ std::string SearchServer::create_index(std::string_view mappings, std::string_vi
   auto members = json_members(settings);
   members.try_emplace("number_of_shards", "1");
   members.try_emplace("number_of_replicas", "0");
-  std::string body = R"({"mappings":)" + std::string(mappings) + R"(,"settings":)";
+  // Even an empty mapping would settle the index's type on Elasticsearch 6.
+  std::string body = mappings == "{}" ? "{" : R"({"mappings":)" + std::string(mappings) + ",";
+  body += R"("settings":)";
   for (const char* separator = "{\""; const auto& [name, value] : members) {
     body.append(std::exchange(separator, ",\"")).append(name).append("\":").append(value);
   }
