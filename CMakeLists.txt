@@ -25,7 +25,7 @@ find_package(Threads REQUIRED)
 freshet_add_folders(topology proto runtime operators/http operators/elasticsearch operators/scalars
                     operators/file)
 list(TRANSFORM FRESHET_CONNECTORS PREPEND operators/ OUTPUT_VARIABLE connector_folders)
-freshet_add_folders(${connector_folders})
+freshet_add_folders(${connector_folders} storm)
 
 add_library(freshet_library INTERFACE)
 add_library(freshet::freshet ALIAS freshet_library)
