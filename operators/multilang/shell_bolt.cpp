@@ -248,7 +248,7 @@ class ShellBolt::Task {
   std::uint64_t sent_with_oldest_ = 0;  // the last tuple that was out when it became that
   int oldest_pulses_ = 0;               // for which that tuple has been the oldest
   int busy_pulses_ = 0;                 // for which the child has had tuples without a break
-  int fruitless_pulses_ = 0;            // since it first failed one, while it has acked none
+  int fruitless_pulses_ = 0;            // for which the docket has been so
   Child child_;
 };
 

@@ -28,6 +28,8 @@ struct ShellOptions {
 
   /// A child is restarted if it is silent for this long, or sits this long on its oldest tuple.
   std::chrono::milliseconds timeout = std::chrono::seconds{30};
+  /// How long a new child may take to answer the handshake.
+  std::chrono::milliseconds start_timeout = std::chrono::minutes{2};
   /// A larger message from the child counts as a crash, and a larger tuple for it is a dead letter.
   std::size_t max_message_bytes = std::size_t{16} << 20U;
 

@@ -63,7 +63,7 @@ class ShellSpout::Task {
     if (!message_id.starts_with(life_) || !child_.ready()) return;
     if (verdict == Command::ack) child_.note_progress();
     // `next` is not called during a drain, or while the topology is full.
-    if (outgoing_.empty()) context_.after({}, [this] { send(); });
+    if (outgoing_.empty()) child_.after({}, [this] { send(); });
     command(verdict, JsonView::trusted(message_id.substr(life_.size())));
     quiet_since_.reset();
   }

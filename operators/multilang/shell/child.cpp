@@ -60,11 +60,13 @@ Child::Child(TaskContext& context, const ShellOptions& options, Handshake handsh
       hooks_{std::move(hooks)},
       restarts_{context.counter("restarts")} {
   handshake_.pid_dir = make_pid_dir();
-  context_.every(Clock::duration{options.timeout} / pulses_per_timeout, [this] { pulse(); });
   start();
+  pulse_timer_ =
+      context_.every(Clock::duration{options.timeout} / pulses_per_timeout, [this] { pulse(); });
 }
 
 Child::~Child() {
+  context_.cancel(pulse_timer_);
   if (process_) {
     process_->ask_to_end();
     process_->end(exit_patience);
@@ -86,19 +88,30 @@ void Child::start() {
                                     .on_error_line = [this](std::string_view line) {
                                       last_words_ = log_lines(log::Level::warn, name_, line);
                                     }});
-  channel_->on_input([this, post = context_.poster()] { post([this] { hooks_.on_input(); }); });
+  channel_->on_input([self = std::weak_ptr{self_}, post = context_.poster()] {
+    post([self] {
+      if (const auto child = self.lock()) (*child)->hooks_.on_input();
+    });
+  });
   channel_->send(handshake_.message());
   silent_pulses_ = 0;
+}
+
+void Child::after(Clock::duration delay, Callback callback) {
+  context_.after(delay, [self = std::weak_ptr{self_}, call = std::move(callback)] mutable {
+    if (!self.expired()) call();
+  });
 }
 
 void Child::pulse() {
   if (!channel_) return;
   const bool owes_an_answer = hooks_.on_pulse() || !ready_;
   silent_pulses_ = owes_an_answer ? silent_pulses_ + 1 : 0;
-  if (!channel_ || silent_pulses_ <= pulses_per_timeout) return;
+  const std::chrono::duration<double> limit = ready_ ? options_.timeout : options_.start_timeout;
+  if (!channel_ || silent_pulses_ <= limit / options_.timeout * pulses_per_timeout) return;
   const std::string_view rest = channel_->splitter().rest();
   restart(std::format("{} for {:g} s{}", ready_ ? "was silent" : "left the handshake unanswered",
-                      std::chrono::duration<double>{options_.timeout}.count(),
+                      limit.count(),
                       rest.empty() ? "" : std::format(R"( after printing "{}")", quote(rest))));
 }
 
@@ -208,7 +221,7 @@ void Child::replace(std::string_view fault) {
   log::warn("{}: {}; restarting it in {} ms", name_, reason, pause / 1ms);
   restarts_.add();
   absence_ = std::format("its child is being restarted: {}", reason);
-  context_.after(pause, [this] { start(); });
+  after(pause, [this] { start(); });
   hooks_.on_lost(reason);
 }
 

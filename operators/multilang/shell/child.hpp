@@ -4,9 +4,11 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <freshet/operators/multilang/protocol/channel.hpp>
 #include <freshet/operators/multilang/shell/process.hpp>
@@ -50,6 +52,9 @@ class Child {
   /// The child has done real work, so its next failure starts the back-off anew.
   void note_progress() { backoff_.reset(); }
 
+  /// Has `callback` called on the task's thread, unless this object is gone by then.
+  void after(Clock::duration delay, Callback callback);
+
   /// Why there is no child that is ready.
   [[nodiscard]] const std::string& absence() const { return absence_; }
   /// What it last reported as an error, if anything, which is then forgotten.
@@ -73,6 +78,9 @@ class Child {
   Counter& restarts_;
   Backoff backoff_{std::chrono::milliseconds{50}, std::chrono::seconds{5}};
   std::map<std::string, Counter*, std::less<>> metrics_;
+  // A spout that runs inside another may be closed long before its task ends.
+  std::shared_ptr<Child*> self_ = std::make_shared<Child*>(this);
+  TimerId pulse_timer_ = TimerId::none;
 
   bool ready_ = false;
   bool was_ever_ready_ = false;

@@ -108,7 +108,6 @@ void Docket::failed(Entry& entry, std::string_view reason) {
   const bool was_alone = isolating_;
   Entry done = land(entry);
   done.failure = reason;
-  if (!last_good_) fruitless_ = reason;
   if (was_alone && done.matters()) return accused_.push_back(std::move(done));
   give_back(done);
 }
@@ -140,6 +139,7 @@ void Docket::give_back(Entry& entry) {
 void Docket::close_case(bool witnessed) {
   last_good_was_tried_ = false;
   for (Entry& entry : std::exchange(accused_, {})) {
+    if (!last_good_) fruitless_ = entry.failure;
     History& history = histories_[identity(entry)];
     if (!witnessed || ++history.strikes < strikes_to_condemn) {
       give_back(entry);

@@ -58,7 +58,8 @@ class Docket {
   [[nodiscard]] std::optional<std::uint64_t> oldest_in_flight() const;
   [[nodiscard]] std::uint64_t last_id() const { return last_id_; }
   [[nodiscard]] bool is_isolating_from_others() const { return isolating_ && !queue_.empty(); }
-  /// If the child has failed tuples and never acked one: the last reason. Otherwise empty.
+  /// If the child has never acked a tuple, and no witness has helped: the last reason. Otherwise
+  /// empty.
   [[nodiscard]] const std::string& fruitless() const { return fruitless_; }
 
  private:
