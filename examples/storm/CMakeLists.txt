@@ -1,0 +1,3 @@
+if(TARGET freshet::storm)
+  freshet_program(storm_orders SOURCES storm_orders.cpp LINK freshet::storm)
+endif()
