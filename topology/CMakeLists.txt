@@ -12,9 +12,9 @@ freshet_library(topology
           order_analysis.cpp origin.cpp outputs.cpp record.cpp state_files.cpp timer_queue.cpp
           topology_builder.cpp tuple.cpp value.cpp
   API backoff.hpp bolt.hpp bolt_harness.hpp checkpoint.hpp dead_letter.hpp emitter.hpp errors.hpp
-      function_operators.hpp grouping.hpp json/json.hpp json/json_builder.hpp log.hpp origin.hpp
-      outputs.hpp record.hpp sleep.hpp spout.hpp state_files.hpp task_context.hpp
-      topology.hpp topology_builder.hpp tuple.hpp value.hpp wiring.hpp
+      function_operators.hpp grouping.hpp json/json.hpp json/json_builder.hpp log.hpp
+      log_settings.hpp origin.hpp outputs.hpp record.hpp sleep.hpp spout.hpp state_files.hpp
+      task_context.hpp topology.hpp topology_builder.hpp tuple.hpp value.hpp wiring.hpp
   PUBLIC Threads::Threads
   PRIVATE spdlog::spdlog ICU::uc xxhash::inline)
 
