@@ -111,6 +111,15 @@ struct FileSpout::Run {
       if (checkpoint->position()) job->resume_from(*checkpoint->position());
     }
     start_reader([this](const std::stop_token& stop) { job->run(stop); });
+    // The progress is that of all tasks, so one of them tells it.
+    if (checkpoint != nullptr && context.task().index == 0) show_lag(*options.progress);
+  }
+
+  void show_lag(const FileProgress& progress) {
+    context.every(std::chrono::milliseconds{500}, [&progress, &lag = context.gauge("lag_bytes")] {
+      const std::uint64_t total = progress.bytes_total;
+      lag.set(static_cast<double>(total - std::min(progress.bytes_read.load(), total)));
+    });
   }
 
   void read_tracked(const FileOptions& options) {
@@ -120,9 +129,11 @@ struct FileSpout::Run {
         .folder = target->folder(),
         .position = checkpoint->position(),
         .forbids_repeats = checkpoint->forbids_repeats(),
-        .on_waiting = [this, post = context.poster()](std::string reason) {
-          post([this, reason = std::move(reason)] { context.set_waiting(reason); });
-        }};
+        .on_waiting =
+            [this, post = context.poster()](std::string reason) {
+              post([this, reason = std::move(reason)] { context.set_waiting(reason); });
+            },
+        .on_lag = [&lag = context.gauge("lag_bytes")](double bytes) { lag.set(bytes); }};
     start_reader([this, &options, setting](const std::stop_token& stop) {
       file::FollowJob{options, setting, queue, stop}.run();
     });

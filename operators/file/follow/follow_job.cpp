@@ -92,6 +92,7 @@ bool FollowJob::read_round() {
   try {
     roster_.scan();
     report_unmatched();
+    measure_lag();
     repeat_turns();
     read_news();
   } catch (const Outdated&) {
@@ -117,6 +118,16 @@ void FollowJob::report_unmatched() {
     throw ConfigError{reason + ": there is no such file"};
   }
   log::warn("{}", reason);
+}
+
+void FollowJob::measure_lag() {
+  lag_ = 0;
+  for (Cursor& cursor : roster_.cursors()) {
+    const std::uint64_t size = cursor.file().seen().size;
+    if (cursor.has_news(false))
+      lag_ += static_cast<double>(size - std::min(cursor.file().offset(), size));
+  }
+  setting_.on_lag(lag_);
 }
 
 void FollowJob::repeat_turns() {
@@ -159,7 +170,9 @@ std::unique_ptr<Block> FollowJob::read(Cursor& cursor, std::size_t most) {
   roster_.touch(cursor);
   const std::uint64_t before = cursor.file().offset();
   std::unique_ptr<Block> block = cursor.read(most, reads_to_end(cursor));
-  options_.progress->bytes_read += std::max(cursor.file().offset(), before) - before;
+  const std::uint64_t bytes = std::max(cursor.file().offset(), before) - before;
+  options_.progress->bytes_read += bytes;
+  setting_.on_lag(lag_ = std::max(lag_ - static_cast<double>(bytes), 0.0));
   return block;
 }
 

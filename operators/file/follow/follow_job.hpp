@@ -25,6 +25,8 @@ class FollowJob {
     bool forbids_repeats = false;
     /// Told what is waited for, or empty text, when that changes.
     std::function<void(std::string)> on_waiting;
+    /// Told how many bytes the files have beyond what was read.
+    std::function<void(double)> on_lag = [](double /*bytes*/) {};
   };
 
   /// `options` and `queue` must outlive it.
@@ -37,6 +39,7 @@ class FollowJob {
   void restore(const std::string& position);
   bool read_round();
   void report_unmatched();
+  void measure_lag();
   void repeat_turns();
   void read_news();
   [[nodiscard]] bool reads_to_end(Cursor& cursor) const;
@@ -58,6 +61,7 @@ class FollowJob {
   std::unique_ptr<Block> held_;  // the latest, until it is known whether it gets a position
   std::size_t unmarked_bytes_ = 0;
   std::string waiting_;
+  double lag_ = 0;
 };
 
 }  // namespace freshet::file
