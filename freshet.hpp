@@ -14,8 +14,10 @@
 #include <freshet/operators/elasticsearch/es_tuple_mapper.hpp>
 #include <freshet/operators/file/file_spout.hpp>
 #include <freshet/runtime/run.hpp>
+#include <freshet/runtime/status/status_server.hpp>
 #include <freshet/topology/json/json_builder.hpp>
 #include <freshet/topology/log.hpp>
+#include <freshet/topology/log_settings.hpp>
 #include <freshet/topology/record.hpp>
 #include <freshet/topology/topology_builder.hpp>
 #include <freshet/topology/transactional/stream.hpp>

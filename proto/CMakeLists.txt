@@ -2,7 +2,7 @@ find_package(Protobuf REQUIRED)
 
 set(generated "${PROJECT_BINARY_DIR}/generated")
 file(MAKE_DIRECTORY "${generated}/freshet/proto")
-add_library(freshet_proto STATIC frame.proto link.proto)
+add_library(freshet_proto STATIC frame.proto link.proto status.proto)
 add_library(freshet::proto ALIAS freshet_proto)
 protobuf_generate(TARGET freshet_proto APPEND_PATH PROTOC_OUT_DIR "${generated}/freshet/proto")
 target_include_directories(freshet_proto SYSTEM PUBLIC "$<BUILD_INTERFACE:${generated}>")

@@ -157,7 +157,17 @@ bool BoltTask::is_stale(const Receipt& receipt) const {
 }
 
 void BoltTask::set_full(bool full) {
-  if (std::exchange(full_, full) != full) executor_.set_stalled(full);
+  if (std::exchange(full_, full) == full) return;
+  executor_.set_stalled(full);
+  status_.full.set(full);
+}
+
+void BoltTask::publish(Clock::time_point now) {
+  const std::chrono::duration<double> round = now - std::exchange(published_at_, now);
+  const auto held_meanwhile = static_cast<double>(status_.pending.get());
+  status_.held_seconds.set(status_.held_seconds.get() + (held_meanwhile * round.count()));
+  status_.pending.set(held_);
+  status_.finished.set(executed_.value() - held_);
 }
 
 void BoltTask::on_idle() {

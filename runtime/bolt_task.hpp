@@ -16,6 +16,7 @@ class BoltTask final : public TaskWith<BoltContext>, public Emitter {
   BoltTask(Executor& executor, TaskId id);
 
   void start() override;
+  void publish(Clock::time_point now) override;
   void try_to_end() override;
   void dismantle() override;
 
@@ -25,6 +26,7 @@ class BoltTask final : public TaskWith<BoltContext>, public Emitter {
     claim_ = &claim;
     emitted_for_input_ = 0;
     executed_.add();
+    status_.running.set(true);
     try {
       bolt_->execute(input, *this);
       if (claim.serial != vouched_claim_) [[unlikely]] {
@@ -33,6 +35,7 @@ class BoltTask final : public TaskWith<BoltContext>, public Emitter {
     } catch (...) {
       after_exception();
     }
+    status_.running.set(false);
     input_ = nullptr;
   }
 
@@ -87,6 +90,7 @@ class BoltTask final : public TaskWith<BoltContext>, public Emitter {
   std::uint64_t executed_at_flush_ = 0;
   std::uint64_t held_ = 0;
   std::uint64_t held_untracked_ = 0;
+  Clock::time_point published_at_;
   TimerId end_deadline_ = TimerId::none;
   bool input_ended_ = false;
   bool prepared_ = false;

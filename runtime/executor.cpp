@@ -26,6 +26,7 @@ Executor::Executor(Worker& worker, std::size_t chain)
     : worker_{worker},
       chain_{chain},
       mailbox_{*worker.mailbox(chain)},
+      status_{worker.chain_status(chain)},
       claims_{worker.plan().tasks().size(), random_seed()} {}
 
 Executor::~Executor() = default;
@@ -59,11 +60,11 @@ void Executor::start() {
   const auto start_task = [&](Task& task) {
     if (!aborted()) task.guard([&] { task.start(); });
   };
-  worker_.pulse(chain_) = 1;
+  status_.pulse.set(1);
   for (BoltTask* bolt : bolts_) start_task(*bolt);
-  worker_.pulse(chain_) = 2;
+  status_.pulse.set(2);
   worker_.await_prepared();
-  worker_.pulse(chain_) = 3;
+  status_.pulse.set(3);
   for (TaskId source = 0; source < plan().tasks().size(); ++source) {
     claims_.distrust_below(source, worker_.first_epoch(source));
   }
@@ -92,6 +93,7 @@ void Executor::run_round() {
   worker_.dead_letters().store(untracked_letters_);
   untracked_letters_.clear();
   for (const std::unique_ptr<Task>& task : tasks_) {
+    task->publish(now);
     if (!aborted()) task->try_to_end();
   }
   const bool more = busy || !claims_.notes().empty() || !untracked_letters_.empty();
@@ -109,12 +111,11 @@ bool Executor::work(Clock::time_point now) {
 }
 
 void Executor::receive(Clock::duration patience) {
-  std::atomic<std::uint64_t>& pulse = worker_.pulse(chain_);
-  const std::uint64_t beat = pulse.load(std::memory_order_relaxed);
+  const std::uint64_t beat = status_.pulse.get();
   const auto first_new = std::ssize(received_);
-  pulse.store(beat + 1, std::memory_order_relaxed);
+  status_.pulse.set(beat + 1);
   mailbox_.receive(received_, patience);
-  pulse.store(beat + 2, std::memory_order_relaxed);
+  status_.pulse.set(beat + 2);
 
   // Credit runs no operator's code, so it can be taken in even in the middle of an emit.
   const auto take_credit = [&](const Frame& frame) {
@@ -144,6 +145,12 @@ void Executor::dispatch_received() {
 void Executor::send(Frame frame) {
   // After an abort, an end frame would tell the receiver that it has had all of the input.
   if (!aborted()) worker_.send(std::move(frame));
+}
+
+void Executor::set_backlog(bool has_backlog) {
+  set_stalled(has_backlog);
+  backlogs_ += has_backlog ? 1 : -1;
+  status_.out_of_credit.set(backlogs_ > 0);
 }
 
 bool Executor::await_credit() {
@@ -273,6 +280,7 @@ void Executor::report(TaskId task, const Claim& claim, const Origin& origin, wir
 
 void Executor::store_untracked(TaskId task, DeadLetter letter) {
   worker_.status(task).counter("dead_letters").add();
+  worker_.journal().add_letter(letter);
   untracked_letters_.push_back(std::move(letter));
 }
 

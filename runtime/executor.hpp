@@ -42,7 +42,7 @@ class Executor final : public Outbox::Carrier {
 
   /// While a bolt is full or an outbox has a backlog, the chain takes no input.
   [[nodiscard]] bool stalled() const { return stalls_ > 0; }
-  void set_stalled(bool stalled) override { stalls_ += stalled ? 1 : -1; }
+  void set_stalled(bool stalled) { stalls_ += stalled ? 1 : -1; }
   void abort(std::string_view who, const std::exception_ptr& error);
   [[nodiscard]] bool aborted() const { return worker_.aborted(); }
 
@@ -61,6 +61,7 @@ class Executor final : public Outbox::Carrier {
 
  private:
   void send(Frame frame) override;
+  void set_backlog(bool has_backlog) override;
   bool await_credit() override;
 
   void start();
@@ -78,8 +79,10 @@ class Executor final : public Outbox::Carrier {
   Worker& worker_;
   std::size_t chain_;
   Mailbox& mailbox_;
+  ChainStatus& status_;
   Claims claims_;
   int stalls_ = 0;
+  int backlogs_ = 0;
   Pacer pacer_;
 
   std::vector<std::unique_ptr<Task>> tasks_;

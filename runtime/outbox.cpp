@@ -130,7 +130,7 @@ void Outbox::send_backlog() {
     in_flight_ += credit_for(frame.tuples.size());
     carrier_.send(std::move(frame));
   }
-  if (std::exchange(stalled_, has_backlog()) != has_backlog()) carrier_.set_stalled(stalled_);
+  if (std::exchange(stalled_, has_backlog()) != has_backlog()) carrier_.set_backlog(stalled_);
 }
 
 }  // namespace freshet::runtime

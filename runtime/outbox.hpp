@@ -27,7 +27,7 @@ class Outbox {
 
     virtual void send(Frame frame) = 0;
     /// The backlog has begun, or has ended.
-    virtual void set_stalled(bool stalled) = 0;
+    virtual void set_backlog(bool has_backlog) = 0;
     /// Blocks until credit may have come. False if the run was given up.
     virtual bool await_credit() = 0;
   };

@@ -12,6 +12,7 @@
 #include <freshet/runtime/cluster/network.hpp>
 #include <freshet/runtime/executor.hpp>
 #include <freshet/runtime/signals.hpp>
+#include <freshet/runtime/status/observer.hpp>
 #include <freshet/runtime/watch.hpp>
 #include <freshet/topology/log.hpp>
 
@@ -75,7 +76,7 @@ void run_chain(const std::shared_ptr<Worker>& worker, std::size_t chain) {
   const std::string name = plan.name_of(plan.chains()[chain].front());
   pthread_setname_np(pthread_self(), name.substr(0, longest_thread_name).c_str());
   runtime::Executor{*worker, chain}.run();
-  worker->pulse(chain) = 0;
+  worker->chain_status(chain).pulse.set(0);
   worker->thread_ended();
 }
 
@@ -84,6 +85,7 @@ Report run_worker(const std::shared_ptr<Worker>& worker) {
   if (worker->options().handle_signals) signals.emplace();
   const std::stop_callback on_stop{worker->options().stop, [&] { worker->stop(); }};
 
+  runtime::Observer observer{*worker};
   std::optional<runtime::Network> network;
   if (worker->has_peers()) network.emplace(*worker);
 
@@ -101,7 +103,9 @@ Report run_worker(const std::shared_ptr<Worker>& worker) {
     worker->abort();
   }
   threads.clear();
-  return network ? network->finish() : worker->report(true);
+  Report report = network ? network->finish() : worker->report(true);
+  observer.finish(report);
+  return report;
 }
 
 }  // namespace

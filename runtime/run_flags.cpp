@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cstdio>
 #include <format>
+#include <memory>
+#include <ranges>
 #include <string_view>
 #include <vector>
 
 #include <freshet/runtime/run.hpp>
-#include <freshet/topology/log.hpp>
+#include <freshet/runtime/status/status_server.hpp>
+#include <freshet/topology/log_settings.hpp>
 
 namespace freshet {
 namespace {
@@ -25,24 +28,40 @@ class Flags {
     return std::ranges::contains(words_, flag);
   }
 
-  /// Of `--flag VALUE` or `--flag=VALUE`; empty if the flag is not given.
-  [[nodiscard]] std::string_view value(std::string_view flag) const {
-    std::string_view found;
+  /// Of each `--flag VALUE` or `--flag=VALUE`.
+  [[nodiscard]] std::vector<std::string_view> values(std::string_view flag) const {
+    std::vector<std::string_view> found;
     for (std::size_t at = 0; at < words_.size(); ++at) {
       const std::string_view word = words_[at];
       if (word.substr(0, word.find('=')) != flag) continue;
       const std::string_view next = at + 1 < words_.size() ? words_[at + 1] : "";
-      found = word == flag ? next : word.substr(flag.size() + 1);
-      if (found.empty() || found.starts_with("--")) {
+      found.push_back(word == flag ? next : word.substr(flag.size() + 1));
+      if (found.back().empty() || found.back().starts_with("--")) {
         throw ConfigError{std::format("{} needs a value after it", flag)};
       }
     }
     return found;
   }
 
+  /// The last of them; empty if the flag is not given.
+  [[nodiscard]] std::string_view value(std::string_view flag) const {
+    const std::vector<std::string_view> all = values(flag);
+    return all.empty() ? "" : all.back();
+  }
+
  private:
   std::vector<std::string_view> words_;
 };
+
+void set_up_log(const Flags& flags) {
+  log::allow_color();
+  if (const auto format = flags.value("--log-format"); !format.empty()) {
+    log::set_format(log::parse_format(format));
+  }
+  if (const auto level = flags.value("--log-level"); !level.empty()) {
+    log::set_level(log::parse_level(level));
+  }
+}
 
 }  // namespace
 
@@ -50,6 +69,7 @@ int run(const Topology& topology, int argc, const char* const* argv, RunOptions 
   const Flags flags{argc, argv};
   Report report;
   try {
+    set_up_log(flags);
     const bool graphviz = flags.has("--plan=dot");
     const bool plan = graphviz || flags.has("--plan") || flags.has("--plan=text");
     const std::string_view worker = flags.value("--worker");
@@ -63,6 +83,11 @@ int run(const Topology& topology, int argc, const char* const* argv, RunOptions 
       return std::fputs(describe_plan(topology, options.cluster, format).c_str(), stdout) < 0 ? 1
                                                                                               : 0;
     }
+    const StatusOptions status{
+        .address = std::string{flags.value("--status")},
+        .token_file = flags.value("--status-token-file"),
+        .hosts = flags.values("--status-host") | std::ranges::to<std::vector<std::string>>()};
+    if (!status.address.empty()) options.status = std::make_shared<StatusServer>(status);
     report = run(topology, options);
   } catch (const ConfigError& error) {
     report = {.outcome = Report::Outcome::misconfigured, .error = error.what()};

@@ -87,6 +87,7 @@ void SpoutTask::on_failure(const wire::Note& note) {
     last_failure_ =
         std::format(R"(record {} failed in "{}" ({}))", sequence + 1,
                     executor_.plan().topology().components[note.component()].name, note.reason());
+    status_.set_failure(last_failure_, note.component());
   }
   // Without a message id, even a spout that replays by itself cannot be told which record it is.
   const Record* const id = component_.replay == Replay::by_spout ? ids_.find(sequence) : nullptr;
@@ -154,6 +155,7 @@ void SpoutTask::settle_prefix() {
   const auto signals = std::distance(signals_.lower_bound(first), signals_.lower_bound(settled_));
   signals_.erase(signals_.begin(), signals_.lower_bound(settled_ - 1));
   acked_count_.add(settled_ - first - static_cast<std::uint64_t>(signals));
+  ack_timer_.note_acked(settled_, now());
   guard([&] { for_each_id(first, settled_, &Spout::ack); });
   handed_back_.erase(handed_back_.begin(), handed_back_.lower_bound(settled_));
   if (checkpoint_) checkpoint_->advance(settled_, letter_count_.value());
@@ -164,6 +166,7 @@ void SpoutTask::settle_prefix() {
 
 void SpoutTask::store_letters(std::uint64_t end, bool only_signals) {
   auto& rejections = ledger_.rejections();
+  Journal& journal = executor_.worker().journal();
   std::vector<DeadLetter> letters;
   std::uint64_t count = 0;
   for (auto entry = rejections.begin(); entry != rejections.end() && entry->first < end;) {
@@ -171,7 +174,11 @@ void SpoutTask::store_letters(std::uint64_t end, bool only_signals) {
       ++entry;
       continue;
     }
-    if (!entry->second.in_stream) letters.push_back(letter_for(entry->first, entry->second));
+    if (!entry->second.in_stream) {
+      journal.add_letter(letters.emplace_back(letter_for(entry->first, entry->second)));
+    } else if (journal.has_room_for_letter()) {
+      journal.add_letter(letter_for(entry->first, entry->second));
+    }
     entry = rejections.erase(entry);
     ++count;
   }
@@ -194,6 +201,7 @@ bool SpoutTask::save_checkpoint(bool last) {
   checkpoint_->advance(settled_, letter_count_.value());
   try {
     last&& finished_ ? checkpoint_->finish() : checkpoint_->save();
+    if (checkpoint_->position()) status_.set_checkpoint(*checkpoint_->position());
     if (std::exchange(save_again_at_, {}) != Clock::time_point{}) show_waiting({});
     return true;
   } catch (const Unavailable& error) {

@@ -44,6 +44,7 @@ Checkpoint& SpoutTask::checkpoint() {
       checkpoint_.emplace(executor_.worker().options().checkpoints,
                           executor_.plan().checkpoint_key(id_), [this] { return read_; });
   executor_.worker().note_earlier_dead_letters(loaded.earlier_dead_letters());
+  status_.set_checkpoint(loaded.position().value_or(""));
   every(checkpoint_period, [this] { save_checkpoint(false); });
   return loaded;
 }
@@ -107,7 +108,10 @@ void SpoutTask::reject(DeadLetter letter, Value message_id) {
     sent_ = ++read_;
     return executor_.store_untracked(id_, std::move(letter));
   }
-  if (!tracked_) letter_count_.add();
+  if (!tracked_) {
+    letter_count_.add();
+    executor_.worker().journal().add_letter(letter);
+  }
   std::string key;
   send(letter_values(letter, key),
        {.stream = dead_letter_stream, .message_id = message_id, .key = letter.key});
@@ -130,6 +134,12 @@ void SpoutTask::replay_one() {
 }
 
 void SpoutTask::publish_counts() { read_count_.add(read_ - signal_count_ - read_count_.value()); }
+
+void SpoutTask::publish(Clock::time_point /*now*/) {
+  status_.finished.set(settled_);
+  status_.pending.set(read_ - settled_);
+  status_.full.set(!input_over() && !may_read());
+}
 
 void SpoutTask::withhold_from(std::uint64_t sequence) {
   if (component_.replay != Replay::in_order) {
@@ -186,6 +196,7 @@ bool SpoutTask::work(Clock::time_point now, Pacer& pacer) {
     publish_counts();
     idle_pause_.reset();
   }
+  if (tracked_) ack_timer_.note_read(read_, now);
   if (!tracked_) settled_ = read_;
   if (input_over() && sent_ == read_ && !std::exchange(flushed_, true)) {
     publish_counts();

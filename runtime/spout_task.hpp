@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include <freshet/runtime/ack_timer.hpp>
 #include <freshet/runtime/bolt_task.hpp>
 #include <freshet/runtime/pacer.hpp>
 #include <freshet/runtime/record_log.hpp>
@@ -26,6 +27,7 @@ class SpoutTask final : public TaskWith<SpoutContext>, public SpoutEmitter {
   SpoutTask(Executor& executor, TaskId id);
 
   void start() override;
+  void publish(Clock::time_point now) override;
   void try_to_end() override;
   void dismantle() override;
 
@@ -87,6 +89,7 @@ class SpoutTask final : public TaskWith<SpoutContext>, public SpoutEmitter {
   RecordLog records_;
   RecordLog ids_;
   SourceLedger ledger_;
+  AckTimer ack_timer_{status_};
   std::uint64_t read_ = 0;     // records taken from the spout
   std::uint64_t sent_ = 0;     // the next record to send in this epoch
   std::uint64_t settled_ = 0;  // records that the spout was told are done

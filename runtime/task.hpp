@@ -37,6 +37,8 @@ class Task : public Wiring {
 
   /// Constructs the operator, and prepares or opens it.
   virtual void start() = 0;
+  /// Brings its `TaskStatus` up to date, at the end of a round.
+  virtual void publish(Clock::time_point now) = 0;
   /// Ends the task if its input has ended and nothing is outstanding.
   virtual void try_to_end() = 0;
   /// Closes the operator if that has not happened, and destroys it.
@@ -47,11 +49,14 @@ class Task : public Wiring {
   /// Runs user code that has no tuple to fail. No exception passes from one operator to another.
   template <class Call>
   void guard(Call&& call) {
+    const bool was_running = status_.running.get();
+    status_.running.set(true);
     try {
       std::forward<Call>(call)();
     } catch (...) {
       abort(std::current_exception());
     }
+    status_.running.set(was_running);
   }
 
  protected:

@@ -44,7 +44,7 @@ void Watch::look_at_task(TaskId task, Clock::time_point now) {
 }
 
 void Watch::look_at_chain(std::size_t chain, Clock::time_point now) {
-  const std::uint64_t pulse = worker_.pulse(chain).load(std::memory_order_relaxed);
+  const std::uint64_t pulse = worker_.chain_status(chain).pulse.get();
   Spell& call = calls_[chain];
   if (std::exchange(pulses_[chain], pulse) != pulse || pulse % 2 == 0) {
     call = {};

@@ -33,33 +33,6 @@ std::string message_of(const std::exception_ptr& error) {
   }
 }
 
-Counter& TaskStatus::counter(std::string_view name) {
-  const std::scoped_lock lock{mutex_};
-  const auto found = counters_.find(name);
-  return found != counters_.end() ? found->second : counters_[std::string{name}];
-}
-
-Gauge& TaskStatus::gauge(std::string_view name) {
-  const std::scoped_lock lock{mutex_};
-  return gauges_[std::string{name}];
-}
-
-void TaskStatus::set_waiting(std::string reason) {
-  const std::scoped_lock lock{mutex_};
-  waiting_ = std::move(reason);
-}
-
-std::string TaskStatus::waiting() const {
-  const std::scoped_lock lock{mutex_};
-  return waiting_;
-}
-
-void TaskStatus::add_to(Report::Component& component) const {
-  const std::scoped_lock lock{mutex_};
-  for (const auto& [name, counter] : counters_) component.counters[name] += counter.value();
-  if (component.waiting.empty()) component.waiting = waiting_;
-}
-
 Worker::Worker(const Topology& topology, RunOptions options)
     : plan_{topology, std::max<std::size_t>(options.cluster.workers.size(), 1)},
       options_{with_defaults(std::move(options), topology.name)},
@@ -68,7 +41,8 @@ Worker::Worker(const Topology& topology, RunOptions options)
       network_mailbox_{has_peers() ? std::make_shared<Mailbox>(context_, "network") : nullptr},
       mailboxes_(plan_.chains().size(), network_mailbox_),
       statuses_(plan_.tasks().size()),
-      pulses_(plan_.chains().size()),
+      chain_statuses_(plan_.chains().size()),
+      peer_news_{plan_.workers()},
       dead_letters_{options_.dead_letter_file, options_.retry},
       may_close_{!has_peers()},
       may_start_{!has_peers()},
@@ -133,8 +107,10 @@ void Worker::allow_close() {
 
 Progress Worker::progress() const {
   const std::scoped_lock lock{mutex_};
-  const bool ready = may_start_ && prepared_ == chains_.size() && busy_spouts_ == 0;
+  const bool prepared = may_start_ && prepared_ == chains_.size();
+  const bool ready = prepared && busy_spouts_ == 0;
   return {.started = may_start_,
+          .prepared = prepared,
           .ready = ready,
           .input_ended = ready && !unfinished_,
           .stopping = stopping_,

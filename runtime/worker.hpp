@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <deque>
 #include <exception>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <stop_token>
@@ -18,29 +17,17 @@
 #include <freshet/runtime/mailbox.hpp>
 #include <freshet/runtime/plan.hpp>
 #include <freshet/runtime/run.hpp>
+#include <freshet/runtime/status/journal.hpp>
+#include <freshet/runtime/status/peer_news.hpp>
+#include <freshet/runtime/task_status.hpp>
 
 namespace freshet::runtime {
-
-/// What one task tells the report. Its task writes it, and any thread reads it.
-class TaskStatus {
- public:
-  Counter& counter(std::string_view name);
-  Gauge& gauge(std::string_view name);
-  void set_waiting(std::string reason);
-  [[nodiscard]] std::string waiting() const;
-  void add_to(Report::Component& component) const;
-
- private:
-  mutable std::mutex mutex_;
-  std::map<std::string, Counter, std::less<>> counters_;
-  std::map<std::string, Gauge, std::less<>> gauges_;
-  std::string waiting_;
-};
 
 /// How near a worker's own tasks are to their end.
 struct Progress {
   bool started = false;
-  bool ready = false;  ///< Its spouts read no more, and all that they read is acked.
+  bool prepared = false;  ///< It has started, and so have all of its bolts.
+  bool ready = false;     ///< Its spouts read no more, and all that they read is acked.
   bool input_ended = false;
   bool stopping = false;
   bool ended = false;
@@ -70,8 +57,9 @@ class Worker {
   void send(Frame frame);
   [[nodiscard]] TaskStatus& status(TaskId task) { return statuses_[task]; }
   [[nodiscard]] DeadLetterFile& dead_letters() { return dead_letters_; }
-  /// Odd while the chain's thread is working, and different after each round.
-  [[nodiscard]] std::atomic<std::uint64_t>& pulse(std::size_t chain) { return pulses_[chain]; }
+  [[nodiscard]] ChainStatus& chain_status(std::size_t chain) { return chain_statuses_[chain]; }
+  [[nodiscard]] Journal& journal() { return journal_; }
+  [[nodiscard]] PeerNews& peer_news() { return peer_news_; }
 
   /// Each thread calls this when its bolts are prepared. It returns when all have and the start is
   /// allowed, or on an abort.
@@ -123,7 +111,9 @@ class Worker {
   std::shared_ptr<Mailbox> network_mailbox_;
   std::vector<std::shared_ptr<Mailbox>> mailboxes_;  // shared with posters, which outlive the run
   std::deque<TaskStatus> statuses_;
-  std::deque<std::atomic<std::uint64_t>> pulses_;
+  std::deque<ChainStatus> chain_statuses_;
+  Journal journal_;
+  PeerNews peer_news_;
   DeadLetterFile dead_letters_;
 
   std::atomic<bool> draining_ = false;

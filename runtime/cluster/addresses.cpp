@@ -1,53 +1,30 @@
 #include <freshet/runtime/cluster/addresses.hpp>
 
 #include <algorithm>
-#include <charconv>
 #include <format>
 #include <optional>
 #include <ranges>
 
-#include <arpa/inet.h>
+#include <freshet/runtime/host_port.hpp>
 
 namespace freshet {
 namespace {
 
 constexpr std::size_t most_workers = 256;
 
-template <class Number>
-std::optional<Number> parse_number(std::string_view text) {
-  Number number{};
-  const char* const end = std::to_address(text.end());
-  const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, number);
-  return error == std::errc{} && stop == end ? std::optional{number} : std::nullopt;
-}
-
-bool is_host_name(std::string_view host) {
-  return !host.empty() &&
-         host.find_first_not_of(
-             "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_") ==
-             std::string_view::npos;
-}
-
 }  // namespace
 
 runtime::Address::Address(std::string_view text) {
-  const std::size_t colon = text.rfind(':');
-  std::string host{text.substr(0, colon)};
-  if (host == "localhost") host = "127.0.0.1";
-  const std::uint16_t port = parse_number<std::uint16_t>(text.substr(colon + 1)).value_or(0);
-  in_addr v4{};
-  in6_addr v6{};
-  const bool is_v4 = inet_pton(AF_INET, host.c_str(), &v4) == 1;
-  const bool is_v6 = host.starts_with('[') && host.ends_with(']') &&
-                     inet_pton(AF_INET6, host.substr(1, host.size() - 2).c_str(), &v6) == 1;
-  if (colon == std::string_view::npos || port == 0 || !(is_v6 || is_host_name(host))) {
+  const std::optional<HostPort> address = HostPort::parse(text);
+  if (!address || address->port == 0) {
     throw ConfigError{std::format(
         R"("{}" in --workers is not HOST:PORT, such as ingest-1:7100 or [::1]:7100)", text)};
   }
-  connect_to = std::format("tcp://{}:{}", host, port);
-  listen_on = is_v4 || is_v6 ? connect_to : std::format("tcp://*:{}", port);
-  loopback = (is_v4 && host.starts_with("127.")) || (is_v6 && IN6_IS_ADDR_LOOPBACK(&v6));
-  may_be_ipv6 = !is_v4;
+  connect_to = std::format("tcp://{}:{}", address->host, address->port);
+  const bool is_name = address->kind == HostPort::Kind::name;
+  listen_on = is_name ? std::format("tcp://*:{}", address->port) : connect_to;
+  loopback = address->loopback;
+  may_be_ipv6 = address->kind != HostPort::Kind::ipv4;
 }
 
 void runtime::check_addresses(const ClusterOptions& cluster) {
@@ -78,7 +55,7 @@ void set_workers(ClusterOptions& cluster, std::string_view workers, std::string_
     throw ConfigError{"--workers needs --worker N, which says which of them this is, from 0"};
   }
   if (worker.empty()) return;
-  const std::optional<std::size_t> index = parse_number<std::size_t>(worker);
+  const std::optional<std::size_t> index = runtime::parse_number<std::size_t>(worker);
   if (!index) throw ConfigError{std::format(R"(--worker takes a number, not "{}")", worker)};
   cluster.worker = *index;
 }

@@ -1,19 +1,16 @@
 #include <freshet/runtime/cluster/keys.hpp>
 
 #include <array>
-#include <cerrno>
 #include <cstdint>
-#include <cstdlib>
 #include <format>
-#include <fstream>
 #include <span>
-#include <system_error>
 
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 #include <zmq.h>
 
 #include <freshet/runtime/cluster/addresses.hpp>
+#include <freshet/runtime/secret_text.hpp>
 #include <freshet/topology/json/json_builder.hpp>
 
 namespace freshet {
@@ -21,7 +18,6 @@ namespace {
 
 constexpr std::size_t key_size = 32;
 constexpr std::size_t shortest_secret = 32;
-constexpr std::size_t longest_secret = 4096;
 /// A secret may be a phrase, so guessing it from a recorded handshake is made slow.
 constexpr int derivation_rounds = 100'000;
 
@@ -36,33 +32,6 @@ runtime::LinkKeys::Pair pair_from(std::span<const std::uint8_t, key_size> secret
   zmq_z85_decode(public_key.data(), public_text.data());
   return {.public_key = {public_key.begin(), public_key.end()},
           .secret_key = {secret.begin(), secret.end()}};
-}
-
-std::optional<std::string> given_secret(const ClusterOptions& cluster) {
-  if (!cluster.key.empty()) return cluster.key;
-  if (cluster.key_file.empty()) {
-    const char* const variable = std::getenv("FRESHET_CLUSTER_KEY");
-    return variable != nullptr ? std::optional<std::string>{variable} : std::nullopt;
-  }
-  std::ifstream file{cluster.key_file, std::ios::binary};
-  if (!file) {
-    throw ConfigError{std::format("cannot read the cluster key in {}: {}",
-                                  cluster.key_file.string(),
-                                  std::generic_category().message(errno))};
-  }
-  std::string secret(longest_secret + 1, '\0');
-  file.read(secret.data(), std::ssize(secret));
-  secret.resize(static_cast<std::size_t>(file.gcount()));
-  return secret;
-}
-
-/// Without what an editor or `echo` puts around it.
-std::string_view trimmed(std::string_view secret) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  constexpr std::string_view space = " \t\r\n";
-  if (secret.starts_with(byte_order_mark)) secret.remove_prefix(byte_order_mark.size());
-  secret = secret.substr(0, secret.find_last_not_of(space) + 1);
-  return secret.substr(std::min(secret.find_first_not_of(space), secret.size()));
 }
 
 }  // namespace
@@ -80,14 +49,14 @@ runtime::LinkKeys::LinkKeys(std::string_view secret) {
 }
 
 std::optional<runtime::LinkKeys> runtime::link_keys(const ClusterOptions& cluster) {
-  if (const std::optional<std::string> given = given_secret(cluster)) {
-    const std::string_view secret = trimmed(*given);
-    if (secret.size() < shortest_secret || given->size() > longest_secret) {
+  if (const std::optional<std::string> secret =
+          find_secret(cluster.key, cluster.key_file, "FRESHET_CLUSTER_KEY", "the cluster key")) {
+    if (secret->size() < shortest_secret || secret->size() > longest_secret) {
       throw ConfigError{std::format(
           "the cluster key must have {} to {} characters: make one with `freshet keygen`",
           shortest_secret, longest_secret)};
     }
-    return LinkKeys{secret};
+    return LinkKeys{*secret};
   }
   for (const std::string& address : cluster.workers) {
     if (Address{address}.loopback) continue;

@@ -218,6 +218,8 @@ void Links::take(std::size_t peer, std::string_view message) {
       listener_.received(peer, std::move(*frame));
     } else if (envelope != nullptr && envelope->has_status()) {
       listener_.received(peer, std::move(*envelope->mutable_status()));
+    } else if (envelope != nullptr && envelope->has_sample()) {
+      listener_.received_sample(peer, std::move(*envelope->mutable_sample()));
     } else if (envelope != nullptr) {
       link.up = listener_.accepts(envelope->hello()) && envelope->hello().worker() == peer;
       if (link.up) {

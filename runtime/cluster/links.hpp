@@ -36,6 +36,7 @@ class Links {
     /// These may throw `BrokenLink`.
     virtual void received(std::size_t peer, wire::Status status) = 0;
     virtual void received(std::size_t peer, Frame frame) = 0;
+    virtual void received_sample(std::size_t peer, std::string sample) = 0;
   };
 
   /// Starts to listen. Throws `ConfigError` or `FatalError`.

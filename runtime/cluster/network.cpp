@@ -40,6 +40,7 @@ class Network::Thread final : public Links::Listener {
       : worker_{worker},
         plan_{worker.plan()},
         cluster_{worker.options().cluster},
+        news_{worker.peer_news()},
         facts_{plan_facts(plan_, cluster_.workers)},
         links_{worker.context(), cluster_, *this},
         record_{worker.options(), facts_},
@@ -112,6 +113,18 @@ class Network::Thread final : public Links::Listener {
       missing = missing || !links_.is_up(peer);
     }
     worker_.set_misses_a_peer(missing);
+    send_sample();
+  }
+
+  void send_sample() {
+    std::string sample = news_.take_own_sample();
+    if (sample.empty()) return;
+    wire::Envelope envelope;
+    envelope.set_sample(std::move(sample));
+    if (envelope.ByteSizeLong() > largest_message) return;  // it would cost the link
+    for (std::size_t peer = 0; peer < peers_.size(); ++peer) {
+      if (news_.link(peer).wants_samples.get()) links_.send(peer, envelope);
+    }
   }
 
   void tend(std::size_t index, Clock::time_point now) {
@@ -149,6 +162,7 @@ class Network::Thread final : public Links::Listener {
         restore_credit(frame.header.from(), frame.header.to());
       }
     } else if (peer.linked_before) {
+      news_.link(index).bytes_sent.add(frame.tuples.size());
       links_.send(index, std::move(frame));  // if this is lost, the next link brings a rewind
     } else {
       peer.early.push_back(std::move(frame));
@@ -205,6 +219,7 @@ class Network::Thread final : public Links::Listener {
     hello.mutable_plan()->Add(facts_.begin(), facts_.end());
     hello.set_linked_before(peer < peers_.size() && peers_[peer].linked_before);
     for (const std::uint32_t epoch : worker_.highest_epochs()) hello.add_epochs(epoch);
+    hello.set_wants_samples(worker_.options().status != nullptr);
     return hello;
   }
 
@@ -244,6 +259,8 @@ class Network::Thread final : public Links::Listener {
     Peer& peer = peers_[index];
     const bool resumed = std::exchange(peer.linked_before, true) || hello.linked_before();
     peer.heartbeat_at = {};
+    news_.link(index).up.set(true);
+    news_.link(index).wants_samples.set(hello.wants_samples());
     for (Frame& frame : std::exchange(peer.early, {})) forward(std::move(frame));
     if (!resumed) return;
 
@@ -264,6 +281,8 @@ class Network::Thread final : public Links::Listener {
 
   void link_down(std::size_t index, std::string_view why) override {
     statuses_[index].reset();
+    news_.link(index).up.set(false);
+    news_.link(index).losses.add();
     peers_[index].away_since = Clock::now();
     peers_[index].complain_at = peers_[index].away_since + 10s;
     if (ending_.closing()) write_off(index);
@@ -276,7 +295,12 @@ class Network::Thread final : public Links::Listener {
 
   void received(std::size_t peer, Frame frame) override {
     check_(frame, peer);
+    news_.link(peer).bytes_received.add(frame.tuples.size());
     if (!peers_[peer].written_off) worker_.send(std::move(frame));
+  }
+
+  void received_sample(std::size_t peer, std::string sample) override {
+    news_.set_sample_of(peer, std::move(sample));
   }
 
   [[nodiscard]] std::string name_of(std::size_t peer) const {
@@ -286,6 +310,7 @@ class Network::Thread final : public Links::Listener {
   Worker& worker_;
   const Plan& plan_;
   const ClusterOptions& cluster_;
+  PeerNews& news_;
   std::vector<std::string> facts_;
   Links links_;
   EndRecord record_;
