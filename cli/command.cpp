@@ -9,6 +9,7 @@
 #include <freshet/cli/flags.hpp>
 #include <freshet/cli/summary.hpp>
 #include <freshet/topology/errors.hpp>
+#include <freshet/topology/log_settings.hpp>
 
 namespace freshet {
 namespace {
@@ -22,6 +23,7 @@ bool wants_json(std::span<const char* const> words) {
 }  // namespace
 
 int run_command(int argc, const char* const* argv, const cli::Registry& registry) {
+  log::allow_color();
   cli::Summary summary;
   try {
     const cli::Job job = cli::read_flags(argc, argv, registry);

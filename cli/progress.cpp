@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
-#include <cstdlib>
 #include <format>
 #include <utility>
 
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <freshet/topology/log.hpp>
+#include <freshet/topology/log_settings.hpp>
 
 namespace freshet::cli {
 namespace {
@@ -19,8 +18,8 @@ constexpr double seconds_between_lines = 5;
 constexpr double seconds_averaged = 10;
 
 bool terminal_takes_bar() {
-  const char* const kind = std::getenv("TERM");
-  return ::isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view{kind} != "dumb");
+  return log::goes_to_terminal() && log::format() == log::Format::text &&
+         log::level() <= log::Level::info;
 }
 
 std::size_t terminal_columns() {

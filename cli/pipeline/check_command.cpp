@@ -23,7 +23,7 @@ class CheckCommand final : public Subcommand {
   void declare(Options& add) override {
     add.count("preview", preview_, 1, 1'000'000,
               "Print that many documents as they would be stored");
-    flags_.declare(add);
+    flags_.declare_without_status(add);
   }
 
   Summary run(const std::filesystem::path& file, const Registry& registry) override {

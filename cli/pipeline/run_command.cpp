@@ -33,6 +33,7 @@ Checkpoints are in the cluster, so a new process resumes, and takes over from an
 
   Summary run(const std::filesystem::path& file, const Registry& registry) override {
     if (plan_ && flags_.worker.empty()) flags_.worker = "0";
+    if (plan_) flags_.status = {};
     const RunOptions options = flags_.options();
     const Pipeline pipeline = Pipeline::read(file, registry);
     PipelineJob job{pipeline, options};
