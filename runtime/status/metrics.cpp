@@ -61,7 +61,8 @@ bool is_metric_name(std::string_view name) {
   constexpr std::array reserved_starts{"_"sv, "job_"sv, "task_"sv, "source_"sv, "link_"sv};
   constexpr std::array reserved_ends{"_total"sv, "_count"sv, "_sum"sv, "_bucket"sv};
   return !name.empty() && name != "job" && name != "task" && name != "source" && name != "link" &&
-         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == name.npos &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") ==
+             std::string_view::npos &&
          std::ranges::none_of(reserved_starts, [&](auto word) { return name.starts_with(word); }) &&
          std::ranges::none_of(reserved_ends, [&](auto word) { return name.ends_with(word); });
 }

@@ -77,8 +77,10 @@ bool announces_secret(std::string_view before) {
 void append_hidden_value(std::string& out, std::string_view& text) {
   out += take(text, text.find_first_not_of(' '));
   // In JSON within JSON, a quote has a backslash before it.
-  const std::size_t quote_size = text.starts_with("\\\"") ? 2 : text.find_first_of("\"'") == 0;
-  const std::string_view quote = take(text, quote_size);
+  std::string_view quote;
+  for (const std::string_view mark : {R"(\")", R"(")", "'"}) {
+    if (quote.empty() && text.starts_with(mark)) quote = take(text, mark.size());
+  }
   std::size_t end = 0;
   if (quote.empty()) {
     const std::size_t space = text.find(' ');
