@@ -3,8 +3,8 @@ find_package(OpenSSL 3 REQUIRED GLOBAL)
 find_package(ZLIB REQUIRED GLOBAL)
 
 freshet_library(http
-  SOURCES client.cpp connection.cpp gzip.cpp lookup.cpp message.cpp reply_parser.cpp
-          request.cpp secret.cpp sigv4.cpp tls.cpp url.cpp
+  SOURCES client.cpp connection.cpp download.cpp gzip.cpp link.cpp lookup.cpp message.cpp
+          reply_parser.cpp request.cpp secret.cpp sigv4.cpp tls.cpp url.cpp
   API auth.hpp message.hpp options.hpp secret.hpp url.hpp
   PUBLIC freshet::topology
   PRIVATE Boost::url OpenSSL::SSL ZLIB::ZLIB)

@@ -1,5 +1,6 @@
 #include <freshet/operators/http/reply_parser.hpp>
 
+#include <limits>
 #include <optional>
 #include <string>
 
@@ -14,7 +15,20 @@ namespace {
 
 namespace beast = boost::beast;
 using Kind = HttpError::Kind;
-using Parser = beast::http::response_parser<beast::http::string_body>;
+
+/// A string body that sets no memory aside for more than the next megabytes of a stated length.
+struct Body : beast::http::string_body {
+  struct reader : beast::http::string_body::reader {  // NOLINT(*-identifier-naming): Beast's name
+    using beast::http::string_body::reader::reader;
+
+    void init(const boost::optional<std::uint64_t>& length, beast::error_code& error) {
+      constexpr std::uint64_t most_reserved = 16U << 20U;
+      beast::http::string_body::reader::init(std::min(length.value_or(0), most_reserved), error);
+    }
+  };
+};
+
+using Parser = beast::http::response_parser<Body>;
 
 constexpr std::uint32_t max_head_bytes = 64U << 10U;
 constexpr std::size_t max_quoted_bytes = 60;
@@ -75,6 +89,9 @@ ReplyParser::ReplyParser(HttpMethod method, std::size_t max_body_bytes)
   state_->expect_head();
 }
 
+ReplyParser::ReplyParser()
+    : ReplyParser{HttpMethod::get, std::numeric_limits<std::size_t>::max()} {}
+
 ReplyParser::~ReplyParser() = default;
 
 Outcome<void> ReplyParser::feed(std::string_view bytes) {
@@ -99,6 +116,19 @@ Outcome<void> ReplyParser::feed_end() {
   return {};
 }
 
+bool ReplyParser::has_head() const { return state_->parser->is_header_done(); }
+
+HttpResponse ReplyParser::head() const {
+  const auto& message = state_->parser->get();
+  HttpResponse response{.status = static_cast<int>(message.result_int())};
+  for (const auto& field : message) {
+    response.headers.emplace_back(field.name_string(), field.value());
+  }
+  return response;
+}
+
+std::string& ReplyParser::body() { return state_->parser->get().body(); }
+
 bool ReplyParser::done() const { return state_->parser->is_done(); }
 
 bool ReplyParser::keep_alive() const {
@@ -106,15 +136,10 @@ bool ReplyParser::keep_alive() const {
 }
 
 Outcome<HttpResponse> ReplyParser::take() {
-  auto& message = state_->parser->get();
-  HttpResponse response{.status = static_cast<int>(message.result_int()),
-                        .body = std::move(message.body())};
-  for (const auto& field : message) {
-    response.headers.emplace_back(field.name_string(), field.value());
-  }
-  if (response.body.empty() || !beast::iequals(message["Content-Encoding"], "gzip")) {
-    return response;
-  }
+  HttpResponse response = head();
+  response.body = std::move(body());
+  const std::string_view encoding = response.header("Content-Encoding").value_or("");
+  if (response.body.empty() || !beast::iequals(encoding, "gzip")) return response;
   auto inflated = gunzip(response.body, state_->max_body_bytes);
   if (!inflated) {
     if (inflated.error() == GunzipError::too_large) return too_large(state_->max_body_bytes);

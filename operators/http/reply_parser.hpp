@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include <freshet/operators/http/failure.hpp>
@@ -12,6 +13,8 @@ namespace freshet::http {
 class ReplyParser {
  public:
   ReplyParser(HttpMethod method, std::size_t max_body_bytes);
+  /// For a reply to GET whose body has any size, since the caller drains `body()` as it grows.
+  ReplyParser();
   ReplyParser(const ReplyParser&) = delete;
   ReplyParser& operator=(const ReplyParser&) = delete;
   ~ReplyParser();
@@ -19,6 +22,12 @@ class ReplyParser {
   Outcome<void> feed(std::string_view bytes);
   /// The peer has closed the connection, which ends a reply that states no length.
   Outcome<void> feed_end();
+
+  [[nodiscard]] bool has_head() const;
+  /// Once it has the head: the status and the headers.
+  [[nodiscard]] HttpResponse head() const;
+  /// What has come of the body and was not yet removed from here, with any gzip left on.
+  [[nodiscard]] std::string& body();
 
   [[nodiscard]] bool done() const;
   /// Once done: whether another request may follow on the connection.

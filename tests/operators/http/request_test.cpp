@@ -5,6 +5,7 @@
 
 #include <gmock/gmock.h>
 
+#include <freshet/operators/http/link.hpp>
 #include <freshet/operators/http/sigv4.hpp>
 #include <freshet/tests/support/temp_dir.hpp>
 #include <freshet/topology/errors.hpp>
@@ -156,6 +157,38 @@ TEST(HttpResponse, ReadsRetryAfterInBothForms) {
   EXPECT_GT(wait("Fri, 01 Jan 2100 00:00:00 GMT"), 24h);
   for (const char* unreadable : {"", "-1", "soon", "99999999999999999999"}) {
     EXPECT_EQ(wait(unreadable), std::nullopt);
+  }
+}
+
+TEST(Link, LeadsWhereABrowserWouldGo) {
+  const Url base = Url::parse("https://user:secret@shop.test/a/b?key=1");
+  for (const auto& [link, expected] : HttpHeaders{
+           {"?page[number]=2&by=a@b|c", "https://shop.test:443/a/b?page[number]=2&by=a@b|c"},
+           {"c d/é#top", "https://shop.test:443/a/c%20d/%C3%A9"},
+           {"../../c/./d/..", "https://shop.test:443/c/"},
+           {" /c?x=%2B:\r\n ", "https://shop.test:443/c?x=%2B:"},
+           {"/c\r\nHost: x", "https://shop.test:443/c%0D%0AHost:%20x"},
+           {"#top", "https://shop.test:443/a/b?key=1"},
+           {"//cdn.test?x", "https://cdn.test:443/?x"},
+           {"HTTP://SHOP.test:81/c", "http://shop.test:81/c"},
+           {"https://shop.test:x@cdn.test/", "https://cdn.test:443/"}}) {
+    const std::optional<Url> url = resolve_link(base, link);
+    ASSERT_TRUE(url) << link;
+    EXPECT_EQ(url->origin.display() + target_of(*url), expected);
+    EXPECT_FALSE(url->credentials);
+  }
+  for (const char* link : {"ftp://shop.test/", "mailto:a@shop.test", "https:///c", "//a b/"}) {
+    EXPECT_FALSE(resolve_link(base, link)) << link;
+  }
+}
+
+TEST(Link, TheNextOneIsFoundAmongOthers) {
+  for (const auto& [header, expected] : HttpHeaders{
+           {R"(</1>; rel="prev", </a,b;c>; title="x, <y>; rel=prev"; rel="last next")", "/a,b;c"},
+           {"</2>;REL=Next,</3>;rel=last", "/2"},
+           {R"(</1>; title="next"; rel="next-archive")", ""},
+           {"<", ""}}) {
+    EXPECT_EQ(next_link({.headers = {{"link", header}}}), expected);
   }
 }
 
