@@ -233,6 +233,8 @@ bool HttpConnection::receive(HttpRequest& request) {
 }
 
 void HttpConnection::reply(const HttpRequest& request, const HttpResponse& response) {
+  // Without a status, only the body is sent: a part of a reply, or one that breaks the rules.
+  if (response.status == 0) return send_all(socket_, response.body);
   const auto status = beast::http::int_to_status(static_cast<unsigned>(response.status));
   const std::string reason = beast::http::obsolete_reason(status);
   send_message(socket_, "HTTP/1.1 " + std::to_string(response.status) + " " + reason + "\r\n",

@@ -54,24 +54,23 @@ class JsonDocuments final : public Documents {
   }
 
  private:
-  /// A number keeps its spelling.
-  static std::expected<std::string_view, std::string> id_text(JsonView id, Block& block) {
-    if (id.type() == JsonView::Type::number) return id.text();
-    if (id.type() != JsonView::Type::string) {
-      return std::unexpected{std::format("{}, not a string or a number", describe(id.type()))};
-    }
-    const std::string_view content = id.text().substr(1, id.text().size() - 2);
-    if (content.empty()) return std::unexpected{"empty"};
-    if (!content.contains('\\')) return content;
-    if (const auto unescaped = json_text::unquoted(id.text())) return block.keep(*unescaped);
-    return std::unexpected{"not text: it holds half of a surrogate pair"};
-  }
-
   std::string id_field_;
   JsonChecker checker_;
 };
 
 }  // namespace
+
+std::expected<std::string_view, std::string> id_text(JsonView id, Block& block) {
+  if (id.type() == JsonView::Type::number) return id.text();
+  if (id.type() != JsonView::Type::string) {
+    return std::unexpected{std::format("{}, not a string or a number", describe(id.type()))};
+  }
+  const std::string_view content = id.text().substr(1, id.text().size() - 2);
+  if (content.empty()) return std::unexpected{"empty"};
+  if (!content.contains('\\')) return content;
+  if (const auto unescaped = json_text::unquoted(id.text())) return block.keep(*unescaped);
+  return std::unexpected{"not text: it holds half of a surrogate pair"};
+}
 
 std::unique_ptr<Documents> json_documents(std::string id_field) {
   return std::make_unique<JsonDocuments>(std::move(id_field));
