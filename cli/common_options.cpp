@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <freshet/cli/access.hpp>
 #include <freshet/operators/elasticsearch/bulk/indices.hpp>
 #include <freshet/topology/errors.hpp>
 
@@ -28,6 +29,20 @@ void declare_credentials(Options& add, ConnectionFlags& flags) {
   add.text("token", "SECRET", flags.token, "In place of token_file").without_flag();
   add.text("key_password", "SECRET", flags.key_password, "In place of key_password_file")
       .without_flag();
+}
+
+void declare_headers(Options& add, ConnectionFlags& flags) {
+  add.text("headers", "'NAME: VALUE'", flags.headers, "Sent with every request; repeatable")
+      .as_pairs(':')
+      .with_flag("--header");
+  add.text("header_variables", "NAME=VAR", flags.header_variables,
+           "A header whose value is in the environment")
+      .as_pairs('=')
+      .with_flag("--header-env");
+  add.path("header_files", flags.header_files, "A header whose value is in a file")
+      .as_pairs('=')
+      .with_flag("--header-file")
+      .placeholder = "NAME=FILE";
 }
 
 }  // namespace
@@ -95,17 +110,7 @@ void declare_connection(Options& add, ConnectionFlags& flags, std::string nodes_
   };
   add.parsed("timeout", "TIME", read_timeout, "To wait for a reply; seconds without a unit [90s]",
              Option::Kind::duration);
-  add.text("headers", "'NAME: VALUE'", flags.headers, "Sent with every request; repeatable")
-      .as_pairs(':')
-      .with_flag("--header");
-  add.text("header_variables", "NAME=VAR", flags.header_variables,
-           "A header whose value is in the environment")
-      .as_pairs('=')
-      .with_flag("--header-env");
-  add.path("header_files", flags.header_files, "A header whose value is in a file")
-      .as_pairs('=')
-      .with_flag("--header-file")
-      .placeholder = "NAME=FILE";
+  declare_headers(add, flags);
 
   add.text("path_prefix", "PATH", tuning.path_prefix, "Goes before every request's path")
       .without_flag();
@@ -118,6 +123,11 @@ void declare_connection(Options& add, ConnectionFlags& flags, std::string nodes_
       .without_flag();
   add.size("max_reply_size", tuning.http.max_reply_bytes, "A larger reply fails [256MiB]")
       .without_flag();
+  declare_credentials(add, flags);
+}
+
+void declare_access(Options& add, ConnectionFlags& flags) {
+  declare_headers(add, flags);
   declare_credentials(add, flags);
 }
 

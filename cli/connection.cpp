@@ -7,25 +7,36 @@
 #include <optional>
 #include <utility>
 
+#include <freshet/cli/access.hpp>
 #include <freshet/topology/errors.hpp>
 
 namespace freshet::cli {
 namespace {
 
-BasicAuth basic_auth(const ConnectionFlags& flags) {
+enum class Peer : std::uint8_t { cluster, other };
+
+/// The variables are the cluster's alone.
+std::optional<Secret> secret_for(const std::string& given, const std::string& file,
+                                 const char* variable, Peer peer) {
+  if (peer == Peer::other && given.empty() && file.empty()) return std::nullopt;
+  return find_secret(given, file, variable);
+}
+
+BasicAuth basic_auth(const ConnectionFlags& flags, Peer peer) {
   if (flags.user.contains(':')) {
     throw ConfigError{"--user takes only the name: set FRESHET_PASSWORD, or give --password-file"};
   }
   std::optional<Secret> password =
-      find_secret(flags.password, flags.password_file, "FRESHET_PASSWORD");
+      secret_for(flags.password, flags.password_file, "FRESHET_PASSWORD", peer);
   if (!password) {
-    throw ConfigError{"--user needs a password: set FRESHET_PASSWORD, or give --password-file"};
+    throw ConfigError{std::format("--user needs a password: {}, or give --password-file",
+                                  peer == Peer::cluster ? "set FRESHET_PASSWORD" : "add password")};
   }
   return {.user = flags.user, .password = *std::move(password)};
 }
 
 /// A flag outranks the environment.
-HttpAuth choose_auth(const ConnectionFlags& flags) {
+HttpAuth choose_auth(const ConnectionFlags& flags, Peer peer) {
   const bool key_given = !flags.api_key.empty() || !flags.api_key_file.empty();
   const bool token_given = !flags.token.empty() || !flags.token_file.empty();
   const auto kinds = {!flags.user.empty(), key_given, token_given, !flags.aws_region.empty()};
@@ -38,15 +49,16 @@ HttpAuth choose_auth(const ConnectionFlags& flags) {
   if (!flags.aws_service.empty() && flags.aws_region.empty()) {
     throw ConfigError{"--aws-service needs a region to go with it: add --aws-region"};
   }
-  if (!flags.user.empty()) return basic_auth(flags);
+  if (!flags.user.empty()) return basic_auth(flags, peer);
   if (!flags.aws_region.empty()) {
     AwsAuth aws{.region = flags.aws_region};
     if (!flags.aws_service.empty()) aws.service = flags.aws_service;
     return aws;
   }
   const std::optional<Secret> key =
-      find_secret(flags.api_key, flags.api_key_file, "FRESHET_API_KEY");
-  const std::optional<Secret> token = find_secret(flags.token, flags.token_file, "FRESHET_TOKEN");
+      secret_for(flags.api_key, flags.api_key_file, "FRESHET_API_KEY", peer);
+  const std::optional<Secret> token =
+      secret_for(flags.token, flags.token_file, "FRESHET_TOKEN", peer);
   if (key && token && !key_given && !token_given) {
     throw ConfigError{"both FRESHET_API_KEY and FRESHET_TOKEN are set: unset one"};
   }
@@ -89,6 +101,18 @@ std::vector<std::string> choose_nodes(const ConnectionFlags& flags) {
   return {EsConfig::from_cloud_id(flags.cloud_id).display()};
 }
 
+Access access_to(Peer peer, const ConnectionFlags& flags) {
+  Access access{.auth = choose_auth(flags, peer), .http = flags.tuning.http};
+  access.http.tls = {.ca_file = flags.ca_file,
+                     .certificate_file = flags.cert_file,
+                     .key_file = flags.key_file,
+                     .key_password = secret_for(flags.key_password, flags.key_password_file,
+                                                "FRESHET_KEY_PASSWORD", peer)
+                                         .value_or(Secret{})};
+  add_headers(flags, access.http);
+  return access;
+}
+
 }  // namespace
 
 std::optional<Secret> find_secret(const std::string& given, const std::string& file,
@@ -103,17 +127,14 @@ std::optional<Secret> find_secret(const std::string& given, const std::string& f
   return Secret::environment(variable);
 }
 
+Access access_of(const ConnectionFlags& flags) { return access_to(Peer::other, flags); }
+
 EsConfig ConnectionFlags::config() const {
   EsConfig config{cluster_name, choose_nodes(*this)};
-  EsOptions& options = config.options = tuning;
-  options.auth = choose_auth(*this);
-  options.http.tls = {
-      .ca_file = ca_file,
-      .certificate_file = cert_file,
-      .key_file = key_file,
-      .key_password =
-          find_secret(key_password, key_password_file, "FRESHET_KEY_PASSWORD").value_or(Secret{})};
-  add_headers(*this, options.http);
+  Access access = access_to(Peer::cluster, *this);
+  config.options = tuning;
+  config.options.auth = std::move(access.auth);
+  config.options.http = std::move(access.http);
   return config;
 }
 

@@ -13,12 +13,12 @@ namespace {
 /// The letters that it makes have their line's number as their `place`, and go to the round.
 class LetterSpout final : public Spout {
  public:
-  LetterSpout(std::shared_ptr<LetterRound> round, std::string id_field,
+  LetterSpout(std::shared_ptr<LetterRound> round, Revive revive,
               std::shared_ptr<FileProgress> progress)
-      : round_{std::move(round)}, id_field_{std::move(id_field)}, progress_{std::move(progress)} {}
+      : round_{std::move(round)}, revive_{std::move(revive)}, progress_{std::move(progress)} {}
 
   [[nodiscard]] SpoutDeclaration declare() const override {
-    return {.fields = {"source", "id", "line"}};
+    return {.fields = {"source", "id", "action", "line"}};
   }
 
   void open(SpoutContext& /*context*/) override { progress_->bytes_total = round_->size(); }
@@ -29,8 +29,9 @@ class LetterSpout final : public Spout {
     progress_->bytes_read = round_->position();
     try {
       const DeadLetter letter = DeadLetter::from_json(line->text);
-      const RevivedRecord record{letter, id_field_};
-      out.emit({record.source, record.id.empty() ? Value{} : Value{record.id}, line->number},
+      const RevivedRecord record = revive_(letter);
+      out.emit({record.source, record.id.empty() ? Value{} : Value{record.id},
+                record.deletes ? Value{"delete"} : Value{}, line->number},
                {.message_id = line->number, .key = letter.key});
     } catch (const BadRecord& error) {
       out.reject({.place = std::to_string(line->number), .reason = error.what()}, line->number);
@@ -46,7 +47,7 @@ class LetterSpout final : public Spout {
 
  private:
   std::shared_ptr<LetterRound> round_;
-  std::string id_field_;
+  Revive revive_;
   std::shared_ptr<FileProgress> progress_;
 };
 
@@ -66,23 +67,24 @@ Json document_in(const DeadLetter& letter) {
 
 }  // namespace
 
-RevivedRecord::RevivedRecord(const DeadLetter& letter, const std::string& id_field)
-    : source{document_in(letter)} {
+RevivedRecord revive_document(const DeadLetter& letter, const std::string& id_field) {
+  RevivedRecord record{.source = document_in(letter)};
   if (!id_field.empty()) {
-    id = text_of_field(source, id_field, "--id-field");
+    record.id = text_of_field(record.source, id_field, "--id-field");
   } else if (!letter.key) {
     throw BadRecord{"the letter has no key to make an id from: give --id-field"};
   }
+  return record;
 }
 
-void supersede_earlier_letters(LetterRound& round, const std::string& id_field,
+void supersede_earlier_letters(LetterRound& round, const Revive& revive,
                                const std::string& routing_field) {
   // By a 128-bit hash, which is wide enough to stand for the document.
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> last_lines;
   while (const auto line = round.next()) {
     try {
       const DeadLetter letter = DeadLetter::from_json(line->text);
-      const RevivedRecord record{letter, id_field};
+      const RevivedRecord record = revive(letter);
       std::string document = std::format("{:?}", record.id.empty() ? letter.key.hex() : record.id);
       if (!routing_field.empty()) {
         document += text_of_field(record.source, routing_field, "--routing-field");
@@ -97,9 +99,9 @@ void supersede_earlier_letters(LetterRound& round, const std::string& id_field,
 }
 
 void add_letter_spout(TopologyBuilder& builder, const std::string& name,
-                      const std::shared_ptr<LetterRound>& round, std::string id_field,
+                      const std::shared_ptr<LetterRound>& round, Revive revive,
                       std::shared_ptr<FileProgress> progress) {
-  builder.spout<LetterSpout>(name, round, std::move(id_field), std::move(progress));
+  builder.spout<LetterSpout>(name, round, std::move(revive), std::move(progress));
   const auto keep = [round](const Tuple& letter) {
     round->reject(std::stoull(letter["place"].to_string()), letter["component"].to_string(),
                   letter["reason"].to_string());

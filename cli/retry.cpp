@@ -102,14 +102,15 @@ std::optional<Topology> load_topology(const std::shared_ptr<LetterRound>& round,
   documents.require_index();
   const RecordMapper mapper{documents.retry_mapping(flags.overwrite), documents.routing_field};
   const EsConfig cluster = choose_cluster(flags.connection, *destination);
+  const Revive revive = std::bind_back(revive_document, documents.id_field);
   if (documents.replaces_whole_documents()) {
-    supersede_earlier_letters(*round, documents.id_field, documents.routing_field);
+    supersede_earlier_letters(*round, revive, documents.routing_field);
   }
 
   EsIndexOptions indexing = flags.indexing;
   indexing.reject_existing = true;
   TopologyBuilder builder;
-  add_letter_spout(builder, "retry", round, documents.id_field, std::move(progress));
+  add_letter_spout(builder, "retry", round, revive, std::move(progress));
   builder.bolt<EsIndexBolt>("index", cluster, mapper, indexing).from("retry");
   log::info("sending the letters to {} at {}", documents.index, cluster.display());
   return builder.build("retry");

@@ -41,7 +41,7 @@ class Assembly final : public Flow {
 
   void add_bolt(std::function<std::unique_ptr<Bolt>()> make) override {
     if (options_.letters) {
-      add_letter_spout(builder_, last_, options_.letters, options_.source.id_field,
+      add_letter_spout(builder_, last_, options_.letters, reviver(options_.overwrite),
                        options_.source.progress);
     } else {
       builder_.add_spout(last_, spout_maker())
@@ -63,7 +63,7 @@ class Assembly final : public Flow {
       return effects.changes_count || (!routing_field.empty() && effects.may_change(routing_field));
     };
     if (!options_.letters || !settings_.ids_picked || any_transform(pipeline_, blurs)) return;
-    supersede_earlier_letters(*options_.letters, settings_.id_field, routing_field);
+    supersede_earlier_letters(*options_.letters, reviver(true), routing_field);
   }
 
   Topology build() {
@@ -79,6 +79,17 @@ class Assembly final : public Flow {
   }
 
  private:
+  [[nodiscard]] Revive reviver(bool may_delete) const {
+    return [=, source = pipeline_.bare_source,
+            context = options_.source](const DeadLetter& letter) {
+      const auto* const own = dynamic_cast<const RevivingSource*>(source.get());
+      if (own == nullptr || letter.truncated) return revive_document(letter, context.id_field);
+      RevivedRecord record = own->revive(letter, context);
+      if (!record.deletes || may_delete) return record;
+      throw BadRecord{"it deletes a document that may have been written since: add --overwrite"};
+    };
+  }
+
   [[nodiscard]] std::function<std::unique_ptr<Spout>()> spout_maker() const {
     return [source = pipeline_.source.step, context = options_.source] {
       return source->make_spout(context);

@@ -7,6 +7,7 @@
 #include <freshet/cli/interruption.hpp>
 #include <freshet/cli/pipeline/alias_watch.hpp>
 #include <freshet/cli/pipeline/assembly.hpp>
+#include <freshet/cli/pipeline/job_source.hpp>
 #include <freshet/cli/pipeline/letters.hpp>
 #include <freshet/cli/progress.hpp>
 #include <freshet/operators/elasticsearch/client/es_client.hpp>
@@ -71,6 +72,9 @@ void PipelineJob::forget_checkpoints() {
 }
 
 Summary PipelineJob::run() const {
+  if (const auto* const jobs = dynamic_cast<const JobSource*>(pipeline->source.step.get())) {
+    return jobs->run_jobs(*this);
+  }
   if (source.index.empty() || !identity_.empty()) return run_topology();
   std::ignore = assemble(*pipeline, {.source = source});  // A mistake must leave no index behind.
   if (can_rebuild()) return follow_alias();

@@ -5,6 +5,7 @@
 
 #include <freshet/cli/connection.hpp>
 #include <freshet/cli/pipeline/assembly.hpp>
+#include <freshet/cli/pipeline/job_source.hpp>
 #include <freshet/cli/summary.hpp>
 #include <freshet/topology/json/json_builder.hpp>
 #include <freshet/topology/log.hpp>
@@ -35,6 +36,11 @@ bool is_exact(const Pipeline& pipeline) {
       std::format("an aggregate cannot take dead letters and stay exact: {}", exact_advice)};
 }
 
+std::string text_in(JsonView note, std::string_view name) {
+  const JsonView value = note.find(name).value_or(JsonView{});
+  return value.type() == JsonView::Type::string ? value.as_text() : "";
+}
+
 /// The `retry` that all letters share. Throws `ConfigError` if they differ.
 Json common_note(LetterRound& round, bool must_agree) {
   std::optional<Json> common;
@@ -46,6 +52,11 @@ Json common_note(LetterRound& round, bool must_agree) {
       continue;  // It stays as it is.
     }
     if (note.find("exact")) refuse_exact_retry();
+    if (common && text_in(note, "part") != text_in(*common, "part")) {
+      throw ConfigError{std::format(
+          "line {} goes to another index than the letters before it: split the file there",
+          line->number)};
+    }
     if (must_agree && common && note.text() != common->text()) {
       throw ConfigError{std::format(
           "line {} is of another pipeline, or other variables, than the letters before it: name "
@@ -55,11 +66,6 @@ Json common_note(LetterRound& round, bool must_agree) {
     common = std::move(note);
   }
   return common.value_or(Json{});
-}
-
-std::string text_in(JsonView note, std::string_view name) {
-  const JsonView value = note.find(name).value_or(JsonView{});
-  return value.type() == JsonView::Type::string ? value.as_text() : "";
 }
 
 /// Anyone may have written the letters. So the file that they name gets no credentials, and no
@@ -110,8 +116,11 @@ Topology retry_topology(const std::shared_ptr<LetterRound>& round, const fs::pat
                         bool overwrite, std::shared_ptr<FileProgress> progress,
                         const Registry& registry) {
   const Json note = common_note(*round, file.empty());
-  const Pipeline pipeline =
+  Pipeline pipeline =
       file.empty() ? pipeline_named_in(note, registry) : Pipeline::read(file, registry);
+  if (const auto* const jobs = dynamic_cast<const JobSource*>(pipeline.bare_source.get())) {
+    pipeline = jobs->job_named(pipeline, text_in(note, "part"));
+  }
   if (is_exact(pipeline)) refuse_exact_retry();
   if (pipeline.source.step->reassembles()) {
     throw ConfigError{
