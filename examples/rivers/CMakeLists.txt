@@ -1,0 +1,1 @@
+freshet_program(rivers SOURCES rivers.cpp LINK freshet::feed freshet::freshet)
