@@ -1,0 +1,1 @@
+freshet_connector(amqp SOURCES amqp_steps.cpp LINK freshet::amqp)

@@ -1,0 +1,167 @@
+#include <freshet/operators/amqp/amqp_spout.hpp>
+
+#include <format>
+#include <utility>
+#include <vector>
+
+#include <freshet/operators/amqp/receiver.hpp>
+#include <freshet/operators/queue/decoder.hpp>
+#include <freshet/topology/log.hpp>
+
+namespace freshet {
+namespace {
+
+constexpr std::chrono::seconds claim_period{2};
+
+/// The ids that have come on one link. It may take a new id for a known one, but not the reverse.
+class SeenIds {
+ public:
+  /// Whether it was there before.
+  bool add(std::uint64_t link, Value id) {
+    if (bits_.empty() || std::exchange(link_, link) != link) bits_.assign(size, false);
+    auto bit = bits_[id.hash() % size];
+    const bool seen = bit;
+    bit = true;
+    return seen;
+  }
+
+ private:
+  static constexpr std::size_t size = std::size_t{1} << 24U;
+
+  std::uint64_t link_ = 0;
+  std::vector<bool> bits_;
+};
+
+std::string place_of(const std::string& queue, std::string_view id) {
+  return id.empty() ? queue : std::format("{}, id {}", queue, id);
+}
+
+}  // namespace
+
+class AmqpSpout::Task {
+ public:
+  Task(const AmqpConfig& config, const AmqpSpoutOptions& options, SpoutContext& context)
+      : options_{options},
+        context_{context},
+        decoder_{options.reading},
+        receiver_{config, options, [&context, post = context.poster()](std::string reason) {
+                    post([&context, reason = std::move(reason)] { context.set_waiting(reason); });
+                  }} {
+    if (options.reading.rests_on_order())
+      claim_timer_ = context.every(claim_period, [this] { claim(); });
+  }
+  Task(const Task&) = delete;
+  Task& operator=(const Task&) = delete;
+  ~Task() { context_.cancel(claim_timer_); }
+
+  Next next(SpoutEmitter& out) {
+    const auto [messages, caught_up] = receiver_.take();
+    for (const amqp::Incoming& message : messages) {
+      emit(message, &message == &messages.back() ? Value{message.number} : Value{}, out);
+    }
+    if (caught_up) return Next::finished;
+    return messages.empty() ? Next::idle : Next::more;
+  }
+
+  void ack(Value number) {
+    receiver_.accept_through(static_cast<std::uint64_t>(number.as_integer()));
+  }
+
+ private:
+  /// The checkpoint has no position. Saving it is how a reader learns that another has taken over.
+  void claim() { context_.checkpoint().mark(RecordKey::random().hex()); }
+
+  void emit(const amqp::Incoming& message, Value message_id, SpoutEmitter& out) {
+    const RecordKey key = key_of(message);
+    auto record = decode(message);
+    if (record) {
+      return out.emit({record->source, record->id, record->action, record->version},
+                      {.message_id = message_id, .key = key});
+    }
+    DeadLetter letter{.key = key,
+                      .place = place_of(options_.queue, log::printable(message.id)),
+                      .reason = std::move(record).error()};
+    letter.set_original(message.body, message.truncated);
+    out.reject(std::move(letter), message_id);
+  }
+
+  /// Only its id tells a redelivery from an equal message.
+  [[nodiscard]] RecordKey key_of(const amqp::Incoming& message) const {
+    if (message.id.empty()) return {.high = run_.high, .low = run_.low + message.number};
+    const std::uint64_t id = Value{message.id}.hash();
+    return {.high = id, .low = Value{message.body}.hash(Value{message.action}.hash(id))};
+  }
+
+  std::expected<Record, std::string> decode(const amqp::Incoming& message) {
+    if (!message.fault.empty()) return std::unexpected{message.fault};
+    if (!message.action.empty() && message.action != "delete") {
+      return std::unexpected{std::format(R"(the property {} can only be "delete", not {:?})",
+                                         queue_action_name, message.action.substr(0, 40))};
+    }
+    auto record = decoder_.decode({.body = message.body,
+                                   .id = message.id,
+                                   .is_delete = !message.action.empty(),
+                                   .version = message.version});
+    const QueueReadingOptions& reading = options_.reading;
+    if (!record || !reading.needs_ids) return record;
+    if (record->id.is_null()) {
+      return std::unexpected{std::format(
+          "the message has neither {} nor a message id, so a redelivery would double it",
+          reading.id_field.empty() ? "an id_field"
+                                   : std::format("the id field {:?}", reading.id_field))};
+    }
+    if (reading.rests_on_order() && record->version.is_null() &&
+        seen_.add(message.link, record->id) && message.overtaken) {
+      return std::unexpected{
+          "another consumer held this message while this one got a change to the same document, "
+          "and nothing tells which is newer: set version_field"};
+    }
+    return record;
+  }
+
+  const AmqpSpoutOptions& options_;
+  SpoutContext& context_;
+  queue::Decoder decoder_;
+  SeenIds seen_;
+  RecordKey run_ = RecordKey::random();
+  TimerId claim_timer_ = TimerId::none;
+  amqp::Receiver receiver_;
+};
+
+AmqpSpout::AmqpSpout(AmqpConfig config, AmqpSpoutOptions options)
+    : config_{std::move(config)}, options_{std::move(options)} {
+  config_.validate();
+  if (options_.queue.empty()) throw ConfigError{"an AMQP source needs a queue"};
+  if (options_.prefetch == 0 || options_.prefetch > 1'000'000) {
+    throw ConfigError{"prefetch must be from 1 to 1000000"};
+  }
+}
+
+AmqpSpout::~AmqpSpout() = default;
+
+SpoutDeclaration AmqpSpout::declare() const {
+  return {.fields = {"source", "id", "action", "version"}};
+}
+
+void AmqpSpout::open(SpoutContext& context) {
+  if (context.checkpoint().forbids_repeats()) throw ConfigError{amqp_is_not_exact};
+  if (context.task().parallelism > 1 && options_.reading.rests_on_order()) {
+    throw ConfigError{amqp_needs_versions};
+  }
+  task_ = std::make_unique<Task>(config_, options_, context);
+}
+
+Next AmqpSpout::next(SpoutEmitter& out) { return task_->next(out); }
+
+void AmqpSpout::ack(Value message_id) {
+  if (task_) task_->ack(message_id);
+}
+
+void AmqpSpout::describe(const Tuple& record, DeadLetter& letter) const {
+  letter.place = place_of(options_.queue, record["id"].data());
+  letter.set_original(record["source"].data());
+}
+
+void AmqpSpout::close() { task_.reset(); }
+
+}  // namespace freshet

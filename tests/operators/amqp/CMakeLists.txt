@@ -1,0 +1,2 @@
+freshet_test(amqp SOURCES amqp_test.cpp
+  LINK freshet::amqp freshet::test_queue ${FRESHET_PROTON_LIBRARY})
