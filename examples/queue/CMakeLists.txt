@@ -1,0 +1,1 @@
+freshet_program(queue_submit SOURCES submit.cpp LINK freshet::amqp)
