@@ -179,7 +179,8 @@ void Child::record_metric(const Message& message) {
     metric = metrics_.emplace(name, &context_.counter(counter)).first;
   }
   const std::string_view amount = message.params.is_null() ? "1" : message.params.text();
-  const bool is_count = amount.size() < 19 && amount.find_first_not_of("0123456789") == amount.npos;
+  const bool is_count =
+      amount.size() < 19 && amount.find_first_not_of("0123456789") == std::string_view::npos;
   if (metric == metrics_.end() || !is_count) {
     return log::debug("{}: metric {} is {:.200}", name_, name, amount);
   }

@@ -100,6 +100,7 @@ void Docket::acked(Entry& entry) {
   if (done.values.empty()) return;
   if (!histories_.empty()) histories_.erase(identity(done));
   last_good_ = std::move(done);
+  last_was_failed_ = false;
   fruitless_.clear();
   close_case(true);
 }
@@ -108,12 +109,23 @@ void Docket::failed(Entry& entry, std::string_view reason) {
   const bool was_alone = isolating_;
   Entry done = land(entry);
   done.failure = reason;
+  last_was_failed_ = true;
   if (was_alone && done.matters()) return accused_.push_back(std::move(done));
   give_back(done);
 }
 
 void Docket::lost(std::string_view reason) {
+  // pystorm fails a tuple and then exits, which is no fault of the one that was sent in between.
+  if (isolating_ && last_was_failed_) {
+    Entry entry = land(in_flight_.begin()->second);
+    last_good_was_tried_ = false;
+    if (entry.matters()) {
+      queued_bytes_ += size_of(entry);
+      queue_.push_front(std::move(entry));
+    }
+  }
   while (!in_flight_.empty()) failed(in_flight_.begin()->second, reason);
+  last_was_failed_ = false;
 }
 
 bool Docket::overdue(std::uint64_t id, std::string_view reason) {

@@ -90,6 +90,7 @@ class Docket {
   std::vector<Entry> accused_;
   std::optional<Entry> last_good_;
   bool last_good_was_tried_ = false;
+  bool last_was_failed_ = false;  // by the present child
   std::string fruitless_;
 };
 

@@ -75,9 +75,11 @@ def misbehave(fault: str, message: Any) -> None:
                 print("x" * 4096, flush=True)
         case "misemit":
             emit([1, 2, 3], message)
-        case "fail":
+        case "fail" | "fail_and_exit":
             send(command="error", msg="Traceback:\n  somewhere\nValueError: no good")
             send(command="fail", id=message["id"])
+            if fault == "fail_and_exit":
+                sys.exit(1)
 
 
 def echo(fault: str = "", value: str = "", marker: str = "") -> None:

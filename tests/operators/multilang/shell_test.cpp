@@ -229,6 +229,8 @@ INSTANTIATE_TEST_SUITE_P(
     Places, ShellPoisonTest,
     ::testing::Values(Poison{"crash", 0, "about to crash"}, Poison{"crash", 49, "signal 9"},
                       Poison{"fail", 25, "ValueError: no good"}, Poison{"fail", 49, "ValueError"},
+                      Poison{"fail_and_exit", 25, "ValueError"},
+                      Poison{"fail_and_exit", 49, "ValueError"},
                       Poison{"ignore", 25, "neither acked nor failed"}),
     [](const auto& test) { return std::format("{}_at_{}", test.param.fault, test.param.number); });
 
