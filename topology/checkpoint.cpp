@@ -64,6 +64,8 @@ void Checkpoint::save() {
 void Checkpoint::finish() {
   if (forget_when_finished_) {
     store_->erase(key_);
+    position_.reset();
+    unsaved_ = false;
     return;
   }
   // This run's report tells of the dead letters so far, so the next one need not.

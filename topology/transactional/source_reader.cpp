@@ -1,5 +1,6 @@
 #include <freshet/topology/transactional/source_reader.hpp>
 
+#include <algorithm>
 #include <format>
 #include <utility>
 #include <vector>
@@ -136,6 +137,8 @@ void SourceReader::defer_ack(Value message_id) { acks_.add(ack_schema_, {message
 bool SourceReader::release_acks() {
   const std::vector<Tuple> acks = std::exchange(acks_.tuples(), {});
   for (const Tuple& ack : acks) spout_.ack(ack[0]);
+  // The first entry of `numbers_` is that of the first record which is not committed.
+  spout_.processed(std::min(numbers_.begin()->second, next_sequence()));
   return !acks.empty();
 }
 

@@ -1,0 +1,1 @@
+freshet_connector(schedule SOURCES schedule.cpp LINK freshet::schedule)

@@ -1,0 +1,191 @@
+#include <freshet/operators/schedule/scheduled_spout.hpp>
+
+#include <algorithm>
+#include <format>
+#include <utility>
+
+#include <freshet/operators/schedule/run_context.hpp>
+#include <freshet/operators/schedule/timetable.hpp>
+#include <freshet/operators/schedule/window.hpp>
+#include <freshet/topology/log.hpp>
+
+namespace freshet {
+namespace {
+
+using namespace std::chrono_literals;
+using std::chrono::sys_seconds;
+
+/// Timers go by a steady clock, and the time of day may be set or the machine suspended meanwhile.
+constexpr Clock::duration longest_sleep = 1s;
+
+std::string shown(sys_seconds time, const Cron& cron) {
+  return std::format("{:%F %T %Z}", std::chrono::zoned_time{&cron.zone(), time});
+}
+
+}  // namespace
+
+struct ScheduledSpout::Task {
+  SpoutContext& context;
+  std::optional<schedule::Timetable> timetable;
+  std::optional<sys_seconds> announced;
+  TimerId alarm = TimerId::none;
+  std::uint64_t processed = 0;
+  bool exact = false;  ///< It starts a transactional stream.
+};
+
+struct ScheduledSpout::Run {
+  Run(SpoutContext& task, std::unique_ptr<Spout> made, std::uint64_t first)
+      : context{task}, spout{std::move(made)}, first_sequence{first} {}
+
+  schedule::RunContext context;
+  std::unique_ptr<Spout> spout;
+  std::optional<schedule::Window> window;
+  std::uint64_t first_sequence;
+  bool input_ended = false;
+};
+
+void ScheduleOptions::validate() const {
+  if (window.has_value() == time_field.empty()) {
+    throw ConfigError{"window and time_field go together: give both, or neither"};
+  }
+  if (window && *window <= 0ms) throw ConfigError{"the window must be longer than 0"};
+}
+
+ScheduledSpout::ScheduledSpout(ScheduleOptions options, Maker make)
+    : options_{std::move(options)}, make_{std::move(make)}, declared_{make_({})->declare()} {
+  options_.validate();
+  if (!options_.window) return;
+  if (!declared_.fields.position("source")) {
+    throw ConfigError{
+        std::format(R"(a window needs a document in the field "source", but the spout emits {})",
+                    declared_.fields.to_string())};
+  }
+  declared_.streams.emplace(schedule::too_old_stream, declared_.fields);
+}
+
+ScheduledSpout::~ScheduledSpout() = default;
+
+SpoutDeclaration ScheduledSpout::declare() const { return declared_; }
+
+void ScheduledSpout::open(SpoutContext& context) {
+  task_ = std::make_unique<Task>(context);
+  if (!options_.store) options_.store = file_checkpoints(context.task().state_dir);
+  try {
+    task_->exact = declared_.replay == Replay::in_order && context.checkpoint().forbids_repeats();
+  } catch (const Unavailable& outage) {
+    // The first run asks again, from `next`, which the runtime repeats with back-off.
+    log::debug("{}", outage.what());
+  }
+}
+
+Next ScheduledSpout::next(SpoutEmitter& out) {
+  if (!run_ && !start_if_due(out)) return Next::asleep;
+  if (!run_->input_ended) {
+    const Next next = run_->window ? run_->window->next(out) : run_->spout->next(out);
+    if (next != Next::finished) return next;
+    run_->input_ended = true;
+  }
+  if (declared_.replay != Replay::never && task_->processed < out.next_sequence()) {
+    return Next::asleep;
+  }
+  finish(out);
+  return options_.once ? Next::finished : Next::more;
+}
+
+sys_seconds ScheduledSpout::now() const {
+  return std::chrono::floor<std::chrono::seconds>(options_.clock());
+}
+
+bool ScheduledSpout::start_if_due(const SpoutEmitter& out) {
+  const sys_seconds time = now();
+  std::optional<schedule::Timetable>& timetable = task_->timetable;
+  if (!timetable) {
+    const TaskInfo& task = task_->context.task();
+    timetable.emplace(options_.cron, options_.store,
+                      std::format("{}/{}/{} schedule > {}", task.topology, task.component,
+                                  task.index, options_.target),
+                      time);
+  }
+  if (!options_.once && !timetable->unfinished() && time < timetable->due()) {
+    sleep_until(timetable->due());
+    return false;
+  }
+  const bool resumed = timetable->unfinished();
+  timetable->start(time);
+  const sys_seconds scheduled = timetable->due();
+
+  auto run = std::make_unique<Run>(task_->context, make_(scheduled), out.next_sequence());
+  if (options_.window) {
+    run->window.emplace(schedule::Window::Settings{.time_field = options_.time_field,
+                                                   .start = scheduled - *options_.window,
+                                                   .zone = &options_.cron.zone()},
+                        *run->spout, run->context);
+  }
+  run->spout->open(run->context);
+  run_ = std::move(run);
+  if (task_->exact && !run_->context.used_checkpoint()) {
+    throw ConfigError{"a transactional stream needs a scheduled spout that keeps a checkpoint"};
+  }
+  log::info("{} the run of {}", resumed ? "resuming" : "starting", shown(scheduled, options_.cron));
+  return true;
+}
+
+void ScheduledSpout::sleep_until(sys_seconds due) {
+  SpoutContext& context = task_->context;
+  if (std::exchange(task_->announced, due) != due) {
+    log::info("the next run is at {}", shown(due, options_.cron));
+    context.gauge("next_run_time").set(static_cast<double>(due.time_since_epoch().count()));
+  }
+  context.cancel(task_->alarm);
+  task_->alarm =
+      context.after(std::min<Clock::duration>(due - options_.clock(), longest_sleep), [] {});
+}
+
+void ScheduledSpout::finish(const SpoutEmitter& out) {
+  SpoutContext& context = task_->context;
+  if (run_->context.used_checkpoint()) {
+    // The next run reads the position, perhaps before the runtime would take in the last mark.
+    Checkpoint& checkpoint = context.checkpoint();
+    checkpoint.advance(std::numeric_limits<std::uint64_t>::max(),
+                       context.counter("dead_letters").value());
+    if (!task_->exact) checkpoint.finish();
+  }
+  const sys_seconds scheduled = task_->timetable->due();
+  task_->timetable->finish();
+  context.counter("runs").add();
+  log::info("the run of {} is done: {} read", shown(scheduled, options_.cron),
+            out.next_sequence() - run_->first_sequence);
+  close();
+  context.set_waiting({});
+}
+
+void ScheduledSpout::ack(Value message_id) {
+  if (run_) run_->spout->ack(message_id);
+}
+
+void ScheduledSpout::fail(Value message_id) {
+  if (!run_) return;
+  run_->input_ended = false;
+  run_->spout->fail(message_id);
+}
+
+void ScheduledSpout::processed(std::uint64_t sequence) {
+  const bool further = std::exchange(task_->processed, sequence) < sequence;
+  if (!run_) return;
+  run_->spout->processed(sequence);
+  if (further && run_->input_ended) task_->context.after({}, [] {});
+}
+
+void ScheduledSpout::rewound() {
+  if (run_) run_->spout->rewound();
+}
+
+void ScheduledSpout::describe(const Tuple& record, DeadLetter& letter) const {
+  run_ ? run_->spout->describe(record, letter) : Spout::describe(record, letter);
+}
+
+void ScheduledSpout::close() {
+  if (const std::unique_ptr<Run> run = std::move(run_)) run->spout->close();
+}
+
+}  // namespace freshet

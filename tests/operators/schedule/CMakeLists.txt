@@ -1,0 +1,3 @@
+freshet_test(schedule
+  SOURCES schedule_test.cpp
+  LINK freshet::schedule freshet::runtime freshet::test_support)
