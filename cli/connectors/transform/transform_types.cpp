@@ -251,6 +251,7 @@ class Lua final : public CheckedTransform {
 
 }  // namespace
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): the generated list of connectors calls it
 void add_transform(Registry& registry) {
   registry.add<Select>("select");
   registry.add<OnFields<DropBolt>>("drop");
