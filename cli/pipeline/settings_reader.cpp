@@ -138,7 +138,11 @@ std::string SettingsReader::text_of(const YamlNode& node, const Option& option) 
   if (text.empty()) throw ConfigError{"its value is empty: give one, or remove it"};
   // Whoever set the variable was thinking of the working directory.
   if (option.kind != Option::Kind::path || text == "-" || node.text.starts_with("${")) return text;
-  return folder_ / text;
+  if (option.placeholder != "URL") return folder_ / text;
+  // Only a URL without a host names a file, as in sqlite:shop.db.
+  const std::size_t colon = text.find(':');
+  if (colon == std::string::npos || text.contains("://") || node.text.contains("${")) return text;
+  return text.substr(0, colon + 1) + (folder_ / text.substr(colon + 1)).string();
 }
 
 std::string SettingsReader::place(std::size_t line) const {
