@@ -5,9 +5,14 @@ freshet_library(sql
           database/mysql_link.cpp database/mysql_rows.cpp database/postgresql.cpp
           database/postgresql_link.cpp database/postgresql_types.cpp database/row.cpp
           database/session.cpp database/spelling.cpp database/sqlite.cpp database/tokens.cpp
-          assembly/join.cpp
-  API cache_options.hpp database.hpp datum.hpp join.hpp row.hpp session.hpp
+          database/id_parts.cpp
+          assembly/batch_bolt.cpp assembly/batch_line.cpp assembly/cached_lookup.cpp assembly/join.cpp
+          assembly/join_and_map.cpp assembly/join_reader.cpp assembly/likeness.cpp
+          assembly/lookup_bolt.cpp assembly/questions.cpp
+          table/change.cpp table/table_bolt.cpp table/table_layout.cpp table/table_writer.cpp
+  API batch_bolt.hpp batch_options.hpp cache_options.hpp database.hpp datum.hpp join.hpp lookup.hpp
+      lookup_bolt.hpp row.hpp session.hpp table_bolt.hpp
   PUBLIC freshet::topology freshet::http
-  PRIVATE PkgConfig::DATABASE_CLIENTS ICU::uc)
+  PRIVATE freshet::elasticsearch freshet::transform PkgConfig::DATABASE_CLIENTS ICU::uc)
 
 freshet_add_folders(sync)

@@ -8,7 +8,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <memory>
 #include <optional>
@@ -28,8 +27,6 @@ struct DatabaseConfig {
   Secret url;
   /// Unless it is empty, used in place of the URL's.
   Secret password;
-  /// Where a relative path to an SQLite file starts. By default the working directory.
-  std::filesystem::path folder;
   /// A server that is silent for this long, while a reply is due, counts as lost.
   std::chrono::milliseconds timeout = std::chrono::minutes{10};
   /// Documents get decimals as strings, for readers that would make doubles of them.
@@ -116,6 +113,8 @@ class Connection {
 
   /// `name` as one identifier, whatever it holds.
   [[nodiscard]] std::string quote(std::string_view name) const;
+  /// Each of `names` quoted, with commas between them.
+  [[nodiscard]] std::string quote(std::span<const std::string> names) const;
 
  protected:
   // `sql` has the database's own placeholders, one for each of `values`, whose texts end in NUL.

@@ -31,6 +31,8 @@ struct Join {
   /// Holds for the nested joins too, which have none of their own.
   CacheOptions cache;
 
+  /// Whether it, or a nested join, has a `changed_column` or a `table`.
+  [[nodiscard]] bool is_followed() const;
   /// Throws `ConfigError` for settings that do not go together, here or in a nested join.
   void validate() const;
   /// The columns of `query`. Throws `ConfigError` if it, or a nested one, lacks a column that is

@@ -14,8 +14,9 @@ struct Column {
   std::string name;
   /// In SQLite this follows from the declared type, and a cell may have another.
   Type type = Type::null;
-  /// A PostgreSQL array. It is read as JSON, but bound as text in PostgreSQL's own spelling.
-  bool is_array = false;
+  /// Unless null, it is a PostgreSQL array of these. That is read as JSON, but must be bound as
+  /// text in PostgreSQL's own spelling.
+  Type element = Type::null;
 };
 
 using Columns = std::vector<Column>;

@@ -37,7 +37,7 @@ class DatabaseKeys {
       };
     };
     options.parsed("database", "URL", read(config_.url, Secret::literal, true),
-                   "postgresql://..., mysql://... or sqlite:PATH");
+                   "postgresql://..., mysql://... or sqlite:PATH", Option::Kind::path);
     options.parsed("database_file", "FILE", read(config_.url, Secret::file, true),
                    "A file with that URL, read for each connection", Option::Kind::path);
     options.parsed("password", "TEXT", read(config_.password, Secret::literal, false),
@@ -57,6 +57,12 @@ class DatabaseKeys {
 
   [[nodiscard]] bool given() const { return urls_ > 0; }
   [[nodiscard]] const sql::DatabaseConfig& config() const { return config_; }
+  /// For a step that names no database: its source's, with what the step does set.
+  [[nodiscard]] sql::DatabaseConfig over(sql::DatabaseConfig source) const {
+    if (config_.timeout != sql::DatabaseConfig{}.timeout) source.timeout = config_.timeout;
+    source.decimals_as_text |= config_.decimals_as_text;
+    return source;
+  }
 
  private:
   sql::DatabaseConfig config_;

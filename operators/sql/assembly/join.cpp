@@ -33,6 +33,11 @@ std::size_t operand_start(const std::vector<Token>& tokens, std::size_t end) {
 
 }  // namespace
 
+bool Join::is_followed() const {
+  return !changed_column.empty() || !table.empty() ||
+         std::ranges::any_of(joins, &Join::is_followed);
+}
+
 void Join::validate() const {
   if (into.empty()) throw ConfigError{"a join needs `into`, the field for its result"};
   const auto refuse = [this](std::string_view fault) {

@@ -1,6 +1,7 @@
 #include <freshet/operators/sql/database/address.hpp>
 
 #include <algorithm>
+#include <filesystem>
 #include <format>
 #include <ranges>
 #include <utility>
@@ -16,11 +17,11 @@ std::pair<std::string_view, std::string_view> split(std::string_view text, char 
   return {text.substr(0, at), text.substr(std::min(at + 1, text.size()))};
 }
 
-void read_file(Address& address, std::string_view path, const std::filesystem::path& folder) {
+void read_file(Address& address, std::string_view path) {
   if (path.starts_with("//")) path.remove_prefix(2);
   if (path.empty()) throw ConfigError{"the database's URL names no file: write sqlite:PATH"};
   // Absolute, it cannot be taken for a name that SQLite treats specially, such as :memory:.
-  address.database = std::filesystem::absolute(folder / path).lexically_normal();
+  address.database = std::filesystem::absolute(path).lexically_normal();
   address.display = "sqlite:" + address.database;
 }
 
@@ -71,7 +72,7 @@ Address Address::of(const DatabaseConfig& config) {
   const auto [scheme, rest] = split(address.url, ':');
   const bool postgresql = scheme == "postgresql" || scheme == "postgres";
   if (scheme == "sqlite") {
-    read_file(address, rest, config.folder);
+    read_file(address, rest);
   } else if ((postgresql || scheme == "mysql" || scheme == "mariadb") && rest.starts_with("//")) {
     address.dialect = postgresql ? Dialect::postgresql : Dialect::mysql;
     read_server(address, rest.substr(2));

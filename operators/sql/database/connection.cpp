@@ -41,6 +41,12 @@ std::string Connection::quote(std::string_view name) const {
   return quoted + mark;
 }
 
+std::string Connection::quote(std::span<const std::string> names) const {
+  std::string list;
+  for (const std::string& name : names) list.append(list.empty() ? "" : ", ").append(quote(name));
+  return list;
+}
+
 std::unique_ptr<Connection> connect(const DatabaseConfig& config, Access access,
                                     std::stop_token stop) {
   Dial dial{Address::of(config), config.timeout, config.decimals_as_text, access, std::move(stop)};

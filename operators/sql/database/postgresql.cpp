@@ -72,8 +72,8 @@ class PostgresqlRows final : public Rows {
       const PostgresqlType type =
           arrays.contains(oid) ? arrays.at(oid) : PostgresqlType{PostgresqlType::of(oid)};
       types_.push_back(type);
-      columns_.push_back(
-          {PQfname(result_.get(), at), type.is_array() ? Type::json : type.type, type.is_array()});
+      columns_.push_back({PQfname(result_.get(), at), type.is_array() ? Type::json : type.type,
+                          type.is_array() ? type.type : Type::null});
     }
     cells_.resize(columns_.size());
     rooms_.resize(columns_.size());

@@ -1,23 +1,38 @@
 #include <freshet/operators/sql/session.hpp>
 
-#include <condition_variable>
-#include <mutex>
 #include <utility>
 
+#include <freshet/operators/sql/database/persist.hpp>
 #include <freshet/topology/backoff.hpp>
+#include <freshet/topology/sleep.hpp>
 
 namespace freshet::sql {
-namespace {
 
 using namespace std::chrono_literals;
 
-void pause(Backoff::Duration time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock{mutex};
-  std::condition_variable_any{}.wait_for(lock, stop, time, [] { return false; });
+void persist(const std::stop_token& stop, const WaitListener& on_wait,
+             const std::function<void()>& attempt) {
+  Backoff backoff{50ms, 5s};
+  bool waited = false;
+  const auto end_wait = [&] {
+    if (waited && on_wait) on_wait({});
+  };
+  while (!stop.stop_requested()) {
+    try {
+      attempt();
+      return end_wait();
+    } catch (const Unavailable& outage) {
+      if (stop.stop_requested()) break;
+      if (on_wait) on_wait(outage.what());
+      waited = true;
+    } catch (...) {
+      end_wait();
+      throw;
+    }
+    sleep_for(backoff.next(), stop);
+  }
+  throw Cancelled{};
 }
-
-}  // namespace
 
 Session::Session(DatabaseConfig config, Access access, std::stop_token stop, WaitListener on_wait)
     : config_{std::move(config)},
@@ -26,29 +41,16 @@ Session::Session(DatabaseConfig config, Access access, std::stop_token stop, Wai
       on_wait_{std::move(on_wait)} {}
 
 void Session::run(const std::function<void(Connection&)>& work) {
-  Backoff backoff{50ms, 5s};
-  bool waited = false;
-  const auto end_wait = [&] {
-    if (waited && on_wait_) on_wait_({});
-  };
-  while (!stop_.stop_requested()) {
+  persist(stop_, on_wait_, [&] {
     try {
       if (!connection_) reconnect();
       work(*connection_);
-      return end_wait();
     } catch (const Unavailable& outage) {
       connection_.reset();
-      if (stop_.stop_requested()) break;
-      if (!reached_) throw FatalError{outage.what()};
-      if (on_wait_) on_wait_(outage.what());
-      waited = true;
-    } catch (...) {
-      end_wait();
-      throw;
+      if (reached_ || stop_.stop_requested()) throw;
+      throw FatalError{outage.what()};
     }
-    pause(backoff.next(), stop_);
-  }
-  throw Cancelled{};
+  });
 }
 
 void Session::reconnect() {

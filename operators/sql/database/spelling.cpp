@@ -8,11 +8,7 @@ Cell time_cell(Type type, std::string_view text, std::string& room) {
   const std::size_t space = text.find(' ');
   if (space == std::string_view::npos || !is_digit(text.back())) return {type, text};
   if (text.ends_with("+00")) text.remove_suffix(3);
-  if (text.contains('.')) {
-    while (text.ends_with('0')) text.remove_suffix(1);
-    if (text.ends_with('.')) text.remove_suffix(1);
-  }
-  room = text;
+  room = text.contains('.') ? without_last_zeros(text) : text;
   room[space] = 'T';
   if (type == Type::instant) room += utc_suffix;
   return {type, room};

@@ -22,6 +22,13 @@ constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 constexpr char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
 
+/// For text that ends in a fraction: 1.50 gives 1.5, and 10.0 gives 10.
+constexpr std::string_view without_last_zeros(std::string_view text) {
+  while (text.ends_with('0')) text.remove_suffix(1);
+  if (text.ends_with('.')) text.remove_suffix(1);
+  return text;
+}
+
 /// Nothing unless all of `text` is a `Number`.
 template <class Number>
 std::optional<Number> to_number(std::string_view text) {

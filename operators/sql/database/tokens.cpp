@@ -115,8 +115,8 @@ class Scanner {
   std::vector<Token> tokens_;
 };
 
-void append_key(Statement& statement, Dialect dialect, const Key& key) {
-  if (key.size() > 1) statement.sql += '(';
+void append_key(Statement& statement, Dialect dialect, const Key& key, bool as_row) {
+  if (as_row) statement.sql += '(';
   for (const Datum& part : key) {
     if (&part != key.data()) statement.sql += ',';
     statement.values.push_back(part.cell());
@@ -127,7 +127,7 @@ void append_key(Statement& statement, Dialect dialect, const Key& key) {
       statement.sql += '?';
     }
   }
-  if (key.size() > 1) statement.sql += ')';
+  if (as_row) statement.sql += ')';
 }
 
 }  // namespace
@@ -153,13 +153,16 @@ Statement bind_parameters(Dialect dialect, std::string_view sql, const Parameter
     }
     statement.sql.append(copied, token.text.begin());
     copied = token.text.end();
+    const auto follows = [&](std::ptrdiff_t distance, std::string_view word) {
+      return &token - tokens.data() >= distance && (&token - distance)->is(word);
+    };
     // SQLite takes a list of rows only from a query, and uses an index only for one in this form.
-    const bool from_values = dialect == Dialect::sqlite && keys->front().size() > 1 &&
-                             &token - tokens.data() >= 2 && (&token - 2)->is("in");
+    const bool from_values =
+        dialect == Dialect::sqlite && keys->front().size() > 1 && follows(2, "in");
     if (from_values) statement.sql += "select * from (values ";
     for (const Key& key : *keys) {
       if (&key != keys->data()) statement.sql += ',';
-      append_key(statement, dialect, key);
+      append_key(statement, dialect, key, key.size() > 1 || follows(1, "values"));
     }
     if (from_values) statement.sql += ')';
   }

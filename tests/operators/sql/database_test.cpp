@@ -232,11 +232,8 @@ TEST(MysqlTest, TheServerCannotAskForLocalFiles) {
 TEST(SqliteTest, AMisspelledFileIsNotCreated) {
   const testing::TempDir folder;
   for (const Access access : {Access::read, Access::write}) {
-    EXPECT_THAT(
-        [&] {
-          connect({.url = Secret::literal("sqlite:typo.db"), .folder = folder.path()}, access);
-        },
-        ThrowsMessage<ConfigError>(HasSubstr((folder / "typo.db").string())));
+    EXPECT_THAT([&] { connect(at("sqlite:" + (folder / "typo.db").string()), access); },
+                ThrowsMessage<ConfigError>(HasSubstr((folder / "typo.db").string())));
   }
   EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
 }
