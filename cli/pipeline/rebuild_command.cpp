@@ -40,6 +40,7 @@ class Filling {
   void load() {
     PipelineJob job = job_;
     job.source.scan = position_.has_value();
+    job.source.seed = position_;
     if (job.source.scan) job.forget_checkpoints();
     run(job);
   }
