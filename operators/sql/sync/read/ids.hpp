@@ -1,0 +1,24 @@
+#pragma once
+
+// Keys as the ids of documents. `SourceQuery::key` has the spelling.
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <freshet/operators/sql/row.hpp>
+
+namespace freshet::sql::syncing {
+
+/// Appends the id that the cells at `key` make. False, with `out` as it was, if one is null.
+bool append_id(std::string& out, Row row, std::span<const std::size_t> key);
+
+std::string id_of(const Key& key);
+
+/// The text of each of a key's `columns` parts. Nothing if `id` has another number of them.
+std::optional<std::vector<std::string>> parts_of(std::string_view id, std::size_t columns);
+
+}  // namespace freshet::sql::syncing
