@@ -91,7 +91,6 @@ function plot(chart, history) {
   /** @param {{time: number, value: number}[]} points */
   const area = (points) => `${line(points)}V${height}H${x(points[0] ?? { time: end })}Z`;
 
-  const minutes = `${Math.round(span / 60)} min`;
   return [
     svg(
       "svg",
@@ -102,7 +101,7 @@ function plot(chart, history) {
     html(
       "p.axis",
       {},
-      html("span", {}, `last ${minutes}`),
+      html("span", {}, span < 120 ? `${Math.round(span)} s` : `${Math.round(span / 60)} min`),
       html("span", {}, peak > 0 && `peak ${chart.text(peak)}`),
     ),
   ];
