@@ -21,9 +21,9 @@ class Job:
     def floor(self) -> Sample:
         return self.measure([BIN / "floor", self.file, self.sink.url])
 
-    def freshet(self) -> Sample:
+    def freshet(self, *flags: str) -> Sample:
         with tempfile.TemporaryDirectory() as state:
-            target = ["--index", "bench", "--url", self.sink.url, "--id-field", "id"]
+            target = ["--index", "bench", "--url", self.sink.url, "--id-field", "id", *flags]
             return self.measure(
                 [BIN / "freshet", "load", self.file, *target, "--state-dir", state, "--json"]
             )
