@@ -49,6 +49,7 @@ def local_cluster(url: str, java_options: Sequence[str] = ()) -> Iterator[Cluste
     with tempfile.TemporaryDirectory(prefix="freshet-storm-") as folder:
         log = Path(folder, "log")
         variables = ["env", f"ES_URL={url}", f"XDG_STATE_HOME={folder}"]
+        variables += [f"STORM_TEST_TIMEOUT_MS={harness.DEADLINE_SECONDS * 1000}"]  # for its start
         options = ["-Xmx768m", f"-Djava.io.tmpdir={folder}", "-Dhttp.maxConnections=64"]
         java = ["java", *options, *java_options, "Cluster", folder]
         with (

@@ -1,4 +1,4 @@
-# A Flux topology. ${ENV-...} is filled in where it is submitted, with --env-filter.
+# A Flux topology. With --env-filter, its variables are filled in where it is submitted.
 name: orders
 
 config:
@@ -19,9 +19,13 @@ bolts:
   - id: index
     className: org.apache.storm.flux.wrappers.bolts.FluxShellBolt
     constructorArgs:
-      # The child runs in the topology jar's folder `resources`.
-      - [env, "ES_URL=${ENV-ES_URL}", "${ENV-FRESHET_BIN}/freshet", storm-bolt, indexer.yaml]
-      - []
+      # Flux fills in one variable a line. The child runs in the topology jar's folder `resources`.
+      - - env
+        - ES_URL=${ENV-ES_URL}
+        - ${ENV-FRESHET_BIN}/freshet
+        - storm-bolt
+        - indexer.yaml
+      # A bolt that emits takes the list of its fields as a second argument.
     parallelism: 2
 
 streams:

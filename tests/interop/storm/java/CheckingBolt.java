@@ -8,6 +8,7 @@ import org.apache.storm.topology.FailedException;
 import org.apache.storm.topology.OutputFieldsDeclarer;
 import org.apache.storm.topology.base.BaseBasicBolt;
 import org.apache.storm.tuple.Tuple;
+import org.apache.storm.utils.TupleUtils;
 
 /**
  * Fails each id that ends in 7 once, so that it comes again only if it was anchored. When it has
@@ -19,6 +20,9 @@ final class CheckingBolt extends BaseBasicBolt {
 
   @Override
   public void execute(Tuple input, BasicOutputCollector out) {
+    if (TupleUtils.isTick(input)) {
+      return;
+    }
     String id = String.valueOf(input.getValueByField("id"));
     if (id.endsWith("7") && failed.add(id)) {
       throw new FailedException();

@@ -23,13 +23,24 @@ import org.apache.storm.shade.org.apache.zookeeper.server.ZooKeeperServer;
 final class Cluster {
   private Cluster() {}
 
-  static void main(String[] arguments) throws Exception {
+  static void main(String[] arguments) {
+    // Storm's threads would keep the JVM alive.
+    try {
+      serve(new File(arguments[0]));
+      Runtime.getRuntime().halt(0);
+    } catch (Exception error) {
+      error.printStackTrace();
+      Runtime.getRuntime().halt(1);
+    }
+  }
+
+  private static void serve(File folder) throws Exception {
     LocalCluster cluster =
         new LocalCluster.Builder()
             .withSupervisors(1)
             .withPortsPerSupervisor(4)
             .withDaemonConf(Config.STORM_ZOOKEEPER_SERVERS, List.of("127.0.0.1"))
-            .withDaemonConf(Config.STORM_ZOOKEEPER_PORT, startZooKeeper(new File(arguments[0])))
+            .withDaemonConf(Config.STORM_ZOOKEEPER_PORT, startZooKeeper(folder))
             .withDaemonConf(Config.STORM_LOCAL_HOSTNAME, "127.0.0.1")
             .withDaemonConf(DaemonConfig.NIMBUS_MONITOR_FREQ_SECS, 1)
             .withDaemonConf(DaemonConfig.SUPERVISOR_MONITOR_FREQUENCY_SECS, 1)
@@ -49,7 +60,6 @@ final class Cluster {
       atOnce.set_wait_secs(0);
       cluster.killTopologyWithOpts(name, atOnce);
     }
-    Runtime.getRuntime().halt(0);
   }
 
   /** The one that LocalCluster would start listens on every interface. */
