@@ -18,13 +18,13 @@ constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t deepest = 64;
 constexpr std::string_view word_ends = " \t\r\n()[],=!<>&|\"'`";
 
-bool is_equal(Ordering order) { return order == 0; }
+bool is_equal(Ordering order) { return std::is_eq(order); }
 
 constexpr std::array<std::pair<std::string_view, bool (*)(Ordering)>, 4> orderings{{
-    {"<=", [](Ordering order) { return order <= 0; }},
-    {">=", [](Ordering order) { return order >= 0; }},
-    {"<", [](Ordering order) { return order < 0; }},
-    {">", [](Ordering order) { return order > 0; }},
+    {"<=", [](Ordering order) { return std::is_lteq(order); }},
+    {">=", [](Ordering order) { return std::is_gteq(order); }},
+    {"<", [](Ordering order) { return std::is_lt(order); }},
+    {">", [](Ordering order) { return std::is_gt(order); }},
 }};
 
 class Parser {

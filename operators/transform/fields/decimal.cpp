@@ -46,9 +46,9 @@ void Decimal::append_key(std::string& out) const {
 
 std::strong_ordering operator<=>(const Decimal& left, const Decimal& right) {
   if (left.sign_ != right.sign_) return left.sign_ <=> right.sign_;
-  const auto by_size =
-      std::tie(left.exponent_, left.digits_) <=> std::tie(right.exponent_, right.digits_);
-  return left.sign_ < 0 ? 0 <=> by_size : by_size;
+  const auto left_size = std::tie(left.exponent_, left.digits_);
+  const auto right_size = std::tie(right.exponent_, right.digits_);
+  return left.sign_ < 0 ? right_size <=> left_size : left_size <=> right_size;
 }
 
 }  // namespace freshet::transform

@@ -49,7 +49,8 @@ void register_verbatim(lua_State* state) {
 }
 
 void push_verbatim(lua_State* state, std::string_view json) {
-  std::construct_at(static_cast<std::string_view*>(lua_newuserdatauv(state, sizeof json, 0)), json);
+  void* const memory = lua_newuserdatauv(state, sizeof(std::string_view), 0);
+  std::construct_at(static_cast<std::string_view*>(memory), json);
   luaL_setmetatable(state, type_name);
 }
 

@@ -165,7 +165,7 @@ class Scheduled : public ::testing::Test {
     std::vector<std::pair<std::string, Receipt>> held_;
   };
 
-  ~Scheduled() override { stop_.request_stop(); }
+  void TearDown() override { stop_.request_stop(); }
 
   void change(const std::function<void(World&)>& action) {
     const std::scoped_lock lock{mutex_};

@@ -112,7 +112,7 @@ TEST(FieldTransforms, AgreeWithAModelInAnyLayout) {
       text += std::format("{}{}{:?}{}:{}{}{}", text.empty() ? "" : ",", space(), name, space(),
                           space(), value, space());
     }
-    text = "{" + text + space() + "}";
+    text = std::format("{{{}{}}}", text, space());
     ASSERT_EQ(members_of(select(text)), named) << text;
     ASSERT_EQ(members_of(drop(text)), others) << text;
     for (const auto& [name, value] : named) others[name == "a" ? "x" : "y"] = value;
