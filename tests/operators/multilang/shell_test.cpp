@@ -31,10 +31,10 @@ Numbers below(std::int64_t end) {
 
 class ShellTest : public ::testing::Test {
  protected:
-  ShellTest() {
+  void SetUp() override {
     log::redirect([this](std::string_view line) { logged += line; });
   }
-  ~ShellTest() override { log::redirect({}); }
+  void TearDown() override { log::redirect({}); }
 
   [[nodiscard]] ShellOptions component(const Words& words) const {
     ShellOptions shell{
