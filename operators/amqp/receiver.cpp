@@ -44,9 +44,9 @@ std::string_view broker_property(pn_link_t* link, std::string_view name) {
 
 }  // namespace
 
-Receiver::Receiver(const AmqpConfig& config, const AmqpSpoutOptions& options,
+Receiver::Receiver(const AmqpConfig& config, AmqpSpoutOptions options,
                    std::function<void(std::string)> on_trouble)
-    : options_{options},
+    : options_{std::move(options)},
       max_message_bytes_{config.max_message_bytes},
       on_trouble_{std::move(on_trouble)},
       connection_{config, this} {

@@ -34,7 +34,7 @@ class Receiver final : private Endpoint {
   };
 
   /// Connects. `on_trouble` is called on another thread.
-  Receiver(const AmqpConfig& config, const AmqpSpoutOptions& options,
+  Receiver(const AmqpConfig& config, AmqpSpoutOptions options,
            std::function<void(std::string)> on_trouble);
   ~Receiver() override;
 

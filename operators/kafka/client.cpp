@@ -131,6 +131,7 @@ std::expected<std::vector<Partition>, rd_kafka_resp_err_t> Client::partitions_of
     return std::unexpected{metadata->topics->err};
   }
   std::vector<Partition> partitions;
+  partitions.reserve(static_cast<std::size_t>(metadata->topics->partition_cnt));
   for (std::int32_t number = 0; number < metadata->topics->partition_cnt; ++number) {
     partitions.push_back({.topic = topic, .number = number});
   }

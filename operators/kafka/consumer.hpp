@@ -40,13 +40,20 @@ class Consumer : public Client {
 
   /// Reads these partitions from now on, and drops what was fetched before.
   void assign(const Offsets& starts);
+  void unassign();
   /// Some of the messages that are at hand. They must not outlive this object.
   Fetched take();
   /// Where the partition ended when it was last fetched from. Negative if it has not been.
   [[nodiscard]] std::int64_t known_end(const Partition& partition) const;
 
  private:
+  void wake_fetchers();
+
   Queue messages_;
+  Offsets assigned_;
+  std::string user_;
+  std::string password_;
+  std::size_t taken_bytes_ = 0;  // since the fetchers were last woken
 };
 
 }  // namespace freshet::kafka

@@ -191,7 +191,7 @@ class GroupReading final : public Reading {
     claims_.clear();
     has_news_ = false;
     commit_is_stale_ = committing_;
-    rd_kafka_assign(consumer_.handle(), nullptr);
+    consumer_.unassign();
     enter(State::joining);
   }
 

@@ -71,7 +71,7 @@ void Repair::end_round() {
     progress.at_end = false;
   }
   std::erase_if(partitions_, [](const auto& entry) { return entry.second.suspects.empty(); });
-  consumer_.assign({});
+  consumer_.unassign();
   in_round_ = false;
   awaited_chunk_ = records_.last_chunk();
 }

@@ -27,6 +27,8 @@ constexpr auto reserved = std::to_array<std::string_view>({
     "metadata.broker.list",
     "partition.assignment.strategy",
     "request.required.acks",
+    "sasl.password",
+    "sasl.username",
     "security.protocol",
     "ssl.endpoint.identification.algorithm",
     "statistics.interval.ms",
@@ -56,11 +58,11 @@ Properties defaults_for(Role role) {
             {"queue.buffering.max.messages", "10000000"}};
   }
   // A dead member's partitions move soon, but not before its last requests have landed.
-  return {{"enable.auto.commit", "false"},   {"enable.auto.offset.store", "false"},
-          {"enable.partition.eof", "true"},  {"check.crcs", "true"},
-          {"session.timeout.ms", "10000"},   {"heartbeat.interval.ms", "1000"},
-          {"queued.min.messages", "200000"}, {"queued.max.messages.kbytes", "32768"},
-          {"fetch.max.bytes", "16777216"}};
+  return {{"enable.auto.commit", "false"},  {"enable.auto.offset.store", "false"},
+          {"enable.partition.eof", "true"}, {"check.crcs", "true"},
+          {"session.timeout.ms", "10000"},  {"heartbeat.interval.ms", "1000"},
+          {"queued.min.messages", "50000"}, {"queued.max.messages.kbytes", "16384"},
+          {"fetch.max.bytes", "8388608"}};
 }
 
 Properties security_of(const KafkaConfig& config) {

@@ -1,5 +1,6 @@
+#include <freshet/cli/connectors/amqp/amqp_steps.hpp>
+
 #include <freshet/cli/connectors/queue/queue_steps.hpp>
-#include <freshet/cli/pipeline/registry.hpp>
 #include <freshet/operators/amqp/amqp_producer.hpp>
 #include <freshet/operators/amqp/amqp_spout.hpp>
 

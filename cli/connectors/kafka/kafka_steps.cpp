@@ -1,5 +1,6 @@
+#include <freshet/cli/connectors/kafka/kafka_steps.hpp>
+
 #include <freshet/cli/connectors/queue/queue_steps.hpp>
-#include <freshet/cli/pipeline/registry.hpp>
 #include <freshet/operators/elasticsearch/es_checkpoints.hpp>
 #include <freshet/operators/kafka/kafka_producer.hpp>
 #include <freshet/operators/kafka/kafka_spout.hpp>
