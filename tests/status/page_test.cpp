@@ -1,9 +1,8 @@
 // The page in a real browser, on a topology that indexes into the real server.
 
-#include <atomic>
 #include <format>
-#include <future>
 #include <set>
+#include <thread>
 
 #include <gmock/gmock.h>
 
@@ -55,16 +54,13 @@ class Page : public ::testing::Test {
     builder.bolt("<i>audit", [](const Tuple&) {}).from("orders");
     builder.bolt<EsIndexBolt>("index", EsConfig{proxy.url()}, DefaultEsTupleMapper{index})
         .from("orders");
-    const RunOptions options{.state_dir = dir.path(),
-                             .stop = stop.get_token(),
-                             .handle_signals = false,
-                             .status = status};
-    report =
-        std::async([topology = builder.build("shop"), options] { return run(topology, options); });
+    job = std::jthread{[this, topology = builder.build("shop")](const std::stop_token& stop) {
+      run(topology,
+          {.state_dir = dir.path(), .stop = stop, .handle_signals = false, .status = status});
+    }};
     browser.emulate(1280, 900, "light");
     browser.open(std::format("http://any:{}@{}/", token, status->url().substr(7)));
   }
-  ~Page() override { stop.request_stop(); }
 
   ::testing::AssertionResult shows(std::string_view selector, std::string_view words) {
     std::string text;
@@ -83,10 +79,9 @@ class Page : public ::testing::Test {
   FaultProxy proxy{server.url()};
   TempDir dir;
   Browser browser;
-  std::stop_source stop;
   std::shared_ptr<StatusServer> status =
       std::make_shared<StatusServer>(StatusOptions{.address = "0", .token = std::string{token}});
-  std::future<Report> report;
+  std::jthread job;
 };
 
 TEST_F(Page, FiguresMoveMarkupStaysTextAndAStalledServerShowsItsReason) {
@@ -121,9 +116,9 @@ TEST_F(Page, FiguresMoveMarkupStaysTextAndAStalledServerShowsItsReason) {
   EXPECT_TRUE(shows("#verdict", "Flowing"));
   EXPECT_EQ(browser.complaints(), "[]");
 
-  stop.request_stop();
+  job.request_stop();
   EXPECT_TRUE(shows("#verdict", "Stopped"));
-  report.get();
+  job.join();
   status.reset();
   EXPECT_TRUE(shows("#verdict", "No answer"));
 }
