@@ -35,8 +35,8 @@ class RiverSink final : public Sink {
 };
 
 /// Requests `stop` once records have waited for `patience` with none of them acked.
-auto stop_when_stuck(std::stop_source stop, std::chrono::duration<double> patience) {
-  return [=, acked = std::uint64_t{0},
+auto stop_when_stuck(std::stop_source& stop, std::chrono::duration<double> patience) {
+  return [&stop, patience, acked = std::uint64_t{0},
           since = std::chrono::duration<double>{}](const Report& report) mutable {
     const std::uint64_t now = report.total("acked");
     if (std::exchange(acked, now) != now || report.total("read") == now) since = report.elapsed;

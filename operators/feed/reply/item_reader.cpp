@@ -29,6 +29,10 @@ bool is_among(JsonView value, const std::vector<std::string>& words) {
   });
 }
 
+JsonView or_else_in(JsonView value, JsonView document, std::string_view field) {
+  return value.is_null() ? document.find(field).value_or(JsonView{}) : value;
+}
+
 std::string action_field_of(const FeedLayout& layout) {
   return layout.action_field.empty() && !layout.document.empty() ? "action" : layout.action_field;
 }
@@ -85,8 +89,7 @@ ItemReader::Record ItemReader::understand(std::string_view text, file::Block& bl
         std::format("the item has no object at {:?}, which document names", layout_.document)};
   }
 
-  const JsonView id = layout_.document.empty() ? checked->member.value_or(JsonView{})
-                                               : in_item_or_document(item, layout_.id_field);
+  const JsonView id = or_else_in(item.id, item.document, layout_.id_field);
   const auto lasting = [&](JsonView part) {
     return is_part_of(part.text(), text) ? part : JsonView::trusted(block.keep(part.text()));
   };
@@ -102,27 +105,39 @@ ItemReader::Record ItemReader::understand(std::string_view text, file::Block& bl
 
 ItemReader::Item ItemReader::split(const CheckedJson& checked) {
   const JsonView whole = checked.json;
-  if (layout_.document.empty()) return {.whole = whole, .rest = whole, .document = whole};
-  if (!checked.member) return {.whole = whole, .rest = whole};
-  const std::string_view document = checked.member->text();
-  rest_.assign(std::string_view{whole.text().begin(), document.begin()});
-  rest_ += '0';
-  rest_ += std::string_view{document.end(), whole.text().end()};
-  return {.whole = whole, .rest = JsonView::trusted(rest_), .document = *checked.member};
+  const JsonView member = checked.member.value_or(JsonView{});
+  if (layout_.document.empty()) {
+    Item item{.whole = whole, .rest = whole, .document = whole, .id = member};
+    item.action = in_item(item, action_field_);
+    return item;
+  }
+  const auto looked_up = [&](Item item) {
+    item.action = in_item(item, action_field_);
+    item.id = in_item(item, layout_.id_field);
+    return item;
+  };
+  if (!checked.member) return looked_up({.whole = whole, .rest = whole});
+
+  const std::string_view before{whole.text().begin(), member.text().begin()};
+  const std::string_view after{member.text().end(), whole.text().end()};
+  // Most items differ from the last one in their document alone.
+  if (rest_.size() == before.size() + 1 + after.size() && rest_.starts_with(before) &&
+      rest_.ends_with(after) && !may_be_inside(action_field_) && !may_be_inside(layout_.id_field)) {
+    last_.whole = whole;
+    last_.document = member;
+    return last_;
+  }
+  rest_.assign(before).append(1, '0').append(after);
+  return last_ = looked_up({.whole = whole, .rest = JsonView::trusted(rest_), .document = member});
 }
 
 JsonView ItemReader::in_item(const Item& item, std::string_view field) const {
-  const bool may_be_inside = field.starts_with(layout_.document);
-  return (may_be_inside ? item.whole : item.rest).find(field).value_or(JsonView{});
-}
-
-JsonView ItemReader::in_item_or_document(const Item& item, std::string_view field) const {
-  const JsonView value = in_item(item, field);
-  return value.is_null() ? item.document.find(field).value_or(JsonView{}) : value;
+  if (field.empty()) return {};
+  return (may_be_inside(field) ? item.whole : item.rest).find(field).value_or(JsonView{});
 }
 
 std::expected<Kind, std::string> ItemReader::kind_of(const Item& item) const {
-  const JsonView action = action_field_.empty() ? JsonView{} : in_item(item, action_field_);
+  const JsonView action = item.action;
   if (action.is_null() || is_among(action, layout_.index_actions)) return Kind::document;
   if (is_among(action, layout_.delete_actions)) return deletion;
   return std::unexpected{
@@ -131,7 +146,7 @@ std::expected<Kind, std::string> ItemReader::kind_of(const Item& item) const {
 }
 
 void ItemReader::note_cursor(const Item& item, file::Block& block) {
-  const JsonView value = in_item_or_document(item, layout_.cursor);
+  const JsonView value = or_else_in(in_item(item, layout_.cursor), item.document, layout_.cursor);
   if (value.is_null()) return;
   const auto cursor = file::id_text(value, block);
   if (cursor && (highest_cursor_.empty() || is_higher_cursor(*cursor, highest_cursor_))) {

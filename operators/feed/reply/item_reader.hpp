@@ -38,6 +38,8 @@ class ItemReader {
     JsonView whole;
     JsonView rest;  ///< The same with a zero for its document, which is quicker to search.
     JsonView document;
+    JsonView action;
+    JsonView id;  ///< In the item itself.
   };
   using Record = std::expected<file::Record, std::string>;
 
@@ -46,7 +48,9 @@ class ItemReader {
   Record understand(std::string_view text, file::Block& block);
   Item split(const CheckedJson& checked);
   [[nodiscard]] JsonView in_item(const Item& item, std::string_view field) const;
-  [[nodiscard]] JsonView in_item_or_document(const Item& item, std::string_view field) const;
+  [[nodiscard]] bool may_be_inside(std::string_view field) const {
+    return field.starts_with(layout_.document);
+  }
   [[nodiscard]] std::expected<file::Record::Kind, std::string> kind_of(const Item& item) const;
   void note_cursor(const Item& item, file::Block& block);
 
@@ -55,6 +59,7 @@ class ItemReader {
   JsonChecker checker_;
   std::string repaired_;
   std::string rest_;
+  Item last_;  // that had a document
   std::uint64_t count_ = 0;
   std::uint64_t digest_ = 0;
   std::string highest_cursor_;

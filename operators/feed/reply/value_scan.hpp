@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +16,10 @@ class ValueScan {
   std::optional<std::size_t> scan(std::string_view bytes);
 
  private:
+  /// Which of the next `size` bytes follow a backslash that counts.
+  std::uint64_t escaped_by(std::uint64_t backslashes, std::size_t size);
+
+  std::optional<char> first_;
   std::size_t depth_ = 0;
   bool in_string_ = false;
   bool escaped_ = false;

@@ -125,6 +125,14 @@ TEST_F(ReplyTest, KeysComeInAnyOrder) {
   } while (std::ranges::next_permutation(members).found);
 }
 
+TEST_F(ReplyTest, AnItemTakesNothingFromTheOneBefore) {
+  EXPECT_THAT(items(R"({"action":"delete","doc":{"id":1}},{"action":"delete","doc":{"id":2}},
+      {"action":"index" ,"doc":{"id":3}},{"id":4,"action":"delete"},{"action":"index" ,"doc":{"id":5}},
+      {"doc":{},"id":6},{"doc":{},"id":7})"),
+              ElementsAre("delete 1", "delete 2", R"(3 {"id":3})", "delete 4", R"(5 {"id":5})",
+                          "6 {}", "7 {}"));
+}
+
 TEST_F(ReplyTest, ValuesKeepTheirSpelling) {
   const std::string document =
       R"({"id":123456789012345678901234567890,"a":1e400,"b":-0.0,"c":"\u00e9\ud800\\\"}"})";
