@@ -25,7 +25,7 @@ using ::testing::Not;
 
 class FeedSpoutTest : public ::testing::Test {
  protected:
-  ~FeedSpoutTest() override { stop.request_stop(); }
+  void TearDown() override { stop.request_stop(); }
 
   Report poll() {
     TopologyBuilder builder;
