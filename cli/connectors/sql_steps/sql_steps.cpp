@@ -152,8 +152,8 @@ class TableSink final : public Sink {
 
 }  // namespace
 
-void add_sql_steps(
-    Registry& registry) {  // NOLINT(misc-use-internal-linkage): see freshet_connector
+// NOLINTNEXTLINE(misc-use-internal-linkage): declared in the generated list of connectors
+void add_sql_steps(Registry& registry) {
   registry.add<JoinStep>("join");
   registry.add<MapStep>("map");
   registry.add<TableSink>("table");

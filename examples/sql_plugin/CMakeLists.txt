@@ -1,0 +1,1 @@
+freshet_program(sql_plugin SOURCES sql_plugin.cpp LINK freshet::cli freshet::sql)
