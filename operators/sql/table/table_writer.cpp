@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <format>
-#include <functional>
 #include <ranges>
 #include <set>
 
@@ -27,12 +26,11 @@ std::span<const Change> alike(std::span<const Change> changes) {
   const Change& first = changes.front();
   const std::size_t most =
       std::min(rows_per_statement, Parameters::most_values / first.values.size());
-  std::set<std::reference_wrapper<const Key>, std::less<Key>>
-      keys;  // NOLINT(*-transparent-*): it unwraps
+  std::set<const Key*, decltype([](const Key* a, const Key* b) { return *a < *b; })> keys;
   const auto fits = [&](const Change& change) {
     return keys.size() < most && change.action == first.action &&
            (change.action == Action::remove || change.columns == first.columns) &&
-           keys.insert(change.key).second;
+           keys.insert(&change.key).second;
   };
   return {changes.begin(), std::ranges::find_if_not(changes, fits)};
 }
