@@ -12,11 +12,6 @@ namespace {
 
 constexpr std::size_t ids_per_query = 1000;
 
-bool is_followed(const Join& join) {
-  return !join.changed_column.empty() || !join.table.empty() ||
-         std::ranges::any_of(join.joins, is_followed);
-}
-
 void check_changed_column(const Lineage& lineage) {
   if (lineage.changed_column.empty()) return;
   find_column(lineage.rows.columns(), lineage.changed_column, "changed_column");
@@ -32,7 +27,7 @@ void add_lineages(Connection& connection, const Join& join, const std::vector<Li
                               join.changed_column, join.table, steps));
   }
   for (const Join& nested : join.joins) {
-    if (!is_followed(nested)) continue;
+    if (!nested.is_followed()) continue;
     std::vector<Lineage::Step> longer{{{connection, query, nested.key, "key"}, join.foreign_key}};
     longer.append_range(steps);
     add_lineages(connection, nested, longer, lineages);
@@ -68,7 +63,7 @@ std::vector<Lineage> lineages_of(Session& session, const SourceQuery& source) {
     check_changed_column(lineages.emplace_back(
         KeyedQuery{connection, source.query, source.key, "key"}, source.changed_column));
     for (const Join& join : source.joins) {
-      if (!is_followed(join)) continue;
+      if (!join.is_followed()) continue;
       // Also if the join's key is the source's: a foreign key may be spelled otherwise, and one
       // that leads nowhere must not become a delete.
       const Lineage::Step to_documents{

@@ -18,7 +18,4 @@ bool append_id(std::string& out, Row row, std::span<const std::size_t> key);
 
 std::string id_of(const Key& key);
 
-/// The text of each of a key's `columns` parts. Nothing if `id` has another number of them.
-std::optional<std::vector<std::string>> parts_of(std::string_view id, std::size_t columns);
-
 }  // namespace freshet::sql::syncing

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <utility>
 
+#include <freshet/operators/sql/database/id_parts.hpp>
 #include <freshet/operators/sql/sync/read/ids.hpp>
 
 namespace freshet::sql::syncing {
