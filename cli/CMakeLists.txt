@@ -12,6 +12,7 @@ freshet_library(cli
           pipeline/types/aggregate_sink.cpp pipeline/types/file_source.cpp
           pipeline/types/index_pattern.cpp pipeline/types/index_sink.cpp
           pipeline/types/query_transforms.cpp
+          completion.cpp pipeline/common_keys.cpp pipeline/schema.cpp pipeline/starter.cpp
   API command.hpp options.hpp pipeline/registry.hpp pipeline/steps.hpp subcommand.hpp summary.hpp
   PUBLIC freshet::freshet
   PRIVATE CLI11::CLI11 yaml-cpp)

@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <format>
 #include <print>
+#include <ranges>
 #include <string>
 
 #include <CLI/CLI.hpp>
 
 #include <freshet/cli/common_options.hpp>
+#include <freshet/cli/completion.hpp>
 #include <freshet/cli/load.hpp>
+#include <freshet/cli/pipeline/outline.hpp>
 #include <freshet/cli/retry.hpp>
 #include <freshet/topology/errors.hpp>
 
@@ -80,11 +83,67 @@ void add_subcommand(CLI::App& app, const std::string& name,
   });
 }
 
-CLI::App& add_keygen(CLI::App& app) {
-  return *app.add_subcommand("keygen", "Print a new key for the links between workers")
-              ->footer(R"(Examples:
-  (umask 077; freshet keygen > cluster.key)
-  export FRESHET_CLUSTER_KEY=$(freshet keygen))");
+/// A subcommand that prints what `make` gives for its argument, which is one of `choices`.
+struct Printer {
+  const char* name;
+  const char* help;
+  const char* examples;
+  const char* argument = nullptr;
+  std::vector<std::string> choices;
+  std::function<std::string(const std::string&)> make;
+};
+
+std::vector<CommandWords> words_of(const CLI::App& app, const std::vector<Printer>& printers) {
+  std::vector<CommandWords> commands;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    CommandWords& words = commands.emplace_back(command->get_name());
+    for (const CLI::Option* option : command->get_options()) {
+      for (const std::string& name : option->get_lnames()) words.flags.push_back("--" + name);
+    }
+    const auto printer = std::ranges::find(printers, words.name, &Printer::name);
+    if (printer != printers.end()) words.choices = printer->choices;
+  }
+  return commands;
+}
+
+std::vector<Printer> printers_of(const CLI::App& app, const Registry& registry) {
+  return {{.name = "init",
+           .help = "Print a commented pipeline file to start from",
+           .examples = "  freshet init feed > products.yaml",
+           .argument = "KIND",
+           .choices = registry.sources | std::views::keys | std::ranges::to<std::vector>(),
+           .make = [&](const std::string& kind) { return starter_pipeline(registry, kind); }},
+          {.name = "schema",
+           .help = "Print the JSON Schema of pipeline files, for editors",
+           .examples = "  freshet schema > freshet.schema.json",
+           .make = [&](const std::string&) { return pipeline_schema(registry) + '\n'; }},
+          {.name = "keygen",
+           .help = "Print a new key for the links between workers",
+           .examples = "  (umask 077; freshet keygen > cluster.key)\n"
+                       "  export FRESHET_CLUSTER_KEY=$(freshet keygen)",
+           .make = [](const std::string&) { return make_cluster_key() + '\n'; }},
+          {.name = "completion",
+           .help = "Print a script that has the shell complete commands and flags",
+           .examples = "  source <(freshet completion bash)\n  freshet completion fish | source",
+           .argument = "SHELL",
+           .choices = {"bash", "zsh", "fish"},
+           .make = [&](const std::string& shell) {
+             return completion_script(shell, words_of(app, printers_of(app, registry)));
+           }}};
+}
+
+void add_printer(CLI::App& app, const Printer& printer) {
+  CLI::App& command = *app.add_subcommand(printer.name, printer.help);
+  const auto argument = std::make_shared<std::string>();
+  if (printer.argument != nullptr) {
+    command.add_option(printer.argument, *argument, std::format("{:n:s}", printer.choices))
+        ->option_text(" ");
+  }
+  command.footer(std::format("Examples:\n{}", printer.examples));
+  command.callback([argument, make = printer.make] {
+    std::print("{}", make(*argument));
+    if (std::fflush(stdout) != 0) throw FatalError{"cannot write to standard output"};
+  });
 }
 
 CLI::App& add_load(CLI::App& app, LoadFlags& flags) {
@@ -108,7 +167,7 @@ An interrupted load resumes when it is run again.)");
   return command;
 }
 
-void add_retry(CLI::App& app, RetryFlags& flags) {
+CLI::App& add_retry(CLI::App& app, RetryFlags& flags) {
   CLI::App& command = add_command(app, "retry", "Send dead letters again");
   command.add_option("FILE", flags.file, "The dead letters that a report named")->option_text(" ");
   Options add;
@@ -135,6 +194,7 @@ void add_retry(CLI::App& app, RetryFlags& flags) {
 
 First repair the mapping, or each letter's "original". The letters say where they go, and flags
 override that. Afterwards the file holds those that are still dead, each with its new reason.)");
+  return command;
 }
 
 /// Quotes no value, since a mistyped flag's may be a password.
@@ -161,8 +221,8 @@ Job read_flags(int argc, const char* const* argv, const Registry& registry) {
   for (const auto& [name, make] : registry.subcommands) {
     add_subcommand(app, name, make(), registry, pipeline_job);
   }
-  add_retry(app, retry_flags);
-  const CLI::App& keygen_command = add_keygen(app);
+  const CLI::App& retry_command = add_retry(app, retry_flags);
+  for (const Printer& printer : printers_of(app, registry)) add_printer(app, printer);
   app.footer(R"(Example:
   freshet load orders.ndjson --index orders --url http://localhost:9200
 
@@ -183,12 +243,10 @@ Exit status: 0 done, 1 failed, 2 bad usage or configuration, 3 done with dead le
                                   chosen.front()->get_name())};
   }
   if (load_command.parsed()) return [load_flags] { return load(load_flags); };
-  if (pipeline_job) return pipeline_job;
-  if (keygen_command.parsed()) {
-    std::println("{}", make_cluster_key());
-    return {};
+  if (retry_command.parsed()) {
+    return [retry_flags, &registry] { return retry(retry_flags, registry); };
   }
-  return [retry_flags, &registry] { return retry(retry_flags, registry); };
+  return pipeline_job;
 }
 
 }  // namespace freshet::cli

@@ -9,7 +9,7 @@
 #include <system_error>
 #include <utility>
 
-#include <freshet/cli/common_options.hpp>
+#include <freshet/cli/pipeline/common_keys.hpp>
 #include <freshet/cli/pipeline/spelling.hpp>
 #include <freshet/cli/pipeline/variables.hpp>
 
@@ -71,8 +71,7 @@ Pipeline::Entry<Role> read_step(SettingsReader& reader, const Member& block,
       .type = read_type(reader, block, types), .component = block.key, .line = block.line};
   std::unique_ptr<Role> step = types.at(entry.type)();
   Options options;
-  step->declare(options);
-  options.count("worker", entry.worker, 0, 1023, "The worker that runs it").without_flag();
+  declare_step(options, *step, entry.worker);
   reader.read({.key = std::format("the {} {}", entry.type, block.key),
                .line = block.line,
                .value = block.value},
@@ -82,13 +81,11 @@ Pipeline::Entry<Role> read_step(SettingsReader& reader, const Member& block,
   return entry;
 }
 
-void read_cluster(Pipeline& pipeline, const Member* block) {
-  ConnectionFlags connection;
+void read_cluster(Pipeline& pipeline, const Member* block, const CommonKeys& keys) {
+  const ConnectionFlags& connection = keys.connection;
   if (block != nullptr) {
-    Options options;
-    declare_connection(options, connection, "The URLs of the cluster's nodes");
-    declare_index(options, "checkpoint_index", pipeline.checkpoint_index, "Holds the checkpoints");
-    pipeline.reader.read(*block, options);
+    pipeline.reader.read(*block, keys.cluster);
+    pipeline.checkpoint_index = keys.checkpoint_index;
     pipeline.cluster_line = block->line;
     pipeline.names_cluster = true;
     if (block->value->find("nodes") != nullptr && connection.urls.empty()) {
@@ -154,31 +151,25 @@ Pipeline Pipeline::read(const fs::path& path, const Registry& registry) {
                     .file = is_file ? fs::absolute(path) : ""};
   SettingsReader& reader = pipeline.reader;
 
-  Options options;
-  options.text("name", "NAME", pipeline.name, "Its checkpoints are kept under that name")
-      .required();
-  options.count("parallelism", pipeline.parallelism, 1, 256,
-                "Tasks of each transform and the sink");
-  std::map<std::string, std::unique_ptr<SourceWrapper>> wrappers;
-  for (const auto& [key, make] : registry.source_wrappers) {
-    (wrappers[key] = make())->declare(options);
-  }
+  CommonKeys keys{registry};  // NOLINT(misc-const-correctness): its options write to it
   reader.read_source = [&registry](SettingsReader& nested, const Member& block) {
     return read_step(nested, block, registry.sources).step;
   };
-  reader.read(root, options, {"elasticsearch", "source", "transforms", "sink"});
+  reader.read(root, keys.top, {"elasticsearch", "source", "transforms", "sink"});
+  pipeline.name = keys.name;
+  pipeline.parallelism = keys.parallelism;
   const auto needed = [&](std::string_view key) -> const Member& {
     if (const Member* const member = root.value->find(key)) return *member;
     reader.fail(root.line, std::format("a pipeline needs the key {:?}", key));
   };
 
-  read_cluster(pipeline, root.value->find("elasticsearch"));
+  read_cluster(pipeline, root.value->find("elasticsearch"), keys);
   read_transforms(pipeline, root.value->find("transforms"), registry);
   pipeline.sink = read_step(reader, needed("sink"), registry.sinks);
   pipeline.fingerprint = fingerprint_of(pipeline);
   pipeline.source = read_step(reader, needed("source"), registry.sources);
   pipeline.bare_source = pipeline.source.step;
-  for (const auto& [key, wrapper] : wrappers) {
+  for (const auto& [key, wrapper] : keys.wrappers) {
     const Member* const member = root.value->find(key);
     reader.at(member != nullptr ? member->line : root.line, key, [&] {
       wrapper->validate();
