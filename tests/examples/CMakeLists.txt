@@ -12,3 +12,5 @@ add_dependencies(examples_test word_count custom_mapper readme_program)
 target_compile_definitions(examples_test PRIVATE
   PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
   EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
+
+include(docs_code.cmake)
