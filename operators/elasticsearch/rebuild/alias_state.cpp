@@ -13,8 +13,9 @@ namespace freshet::elasticsearch {
 namespace {
 
 constexpr std::string_view private_mark = ".freshet-";
-/// What follows the alias in the name of an index, with `x` for each digit.
-constexpr std::string_view stamp_shape = "-xxxxxxxx-xxxxxx-xxxx";
+/// What follows the alias in the name of an index, with `x` for each digit. With dashes,
+/// an index of `logs` would match Elasticsearch's template for data streams, `logs-*-*`.
+constexpr std::string_view stamp_shape = "_xxxxxxxx_xxxxxx_xxxx";
 
 bool is_stamp(std::string_view text) {
   return std::ranges::equal(text, stamp_shape, [](char letter, char shape) {
@@ -64,7 +65,7 @@ Admin::Reply AliasActions::apply(const Admin& admin) const {
 
 AliasState::AliasState(const Admin& admin, std::string alias) : alias_{std::move(alias)} {
   const Admin::Reply reply =
-      admin.call({.path = std::format("/{0},{0}{1}*,{0}-*{2}/_alias?ignore_unavailable=true",
+      admin.call({.path = std::format("/{0},{0}{1}*,{0}_*{2}/_alias?ignore_unavailable=true",
                                       percent_encode(alias_), private_mark, write_alias_suffix)},
                  {400, 403, 404});
   readable_ = reply.ok() || reply.status == 404;
@@ -73,7 +74,7 @@ AliasState::AliasState(const Admin& admin, std::string alias) : alias_{std::move
 
 std::string AliasState::new_index_name(std::string_view alias) {
   const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-  return std::format("{}-{:%Y%m%d-%H%M%S}-{:04x}", alias, now, RecordKey::random().low & 0xffffU);
+  return std::format("{}_{:%Y%m%d_%H%M%S}_{:04x}", alias, now, RecordKey::random().low & 0xffffU);
 }
 
 std::string AliasState::write_alias(std::string_view index) {
@@ -117,8 +118,14 @@ bool AliasState::is_own(const std::string& index) const {
          aliases_of(index).contains(write_alias(index));
 }
 
+bool AliasState::is_shared(const std::string& index) const {
+  const auto used = aliases_of(index).find(alias_);
+  if (used == aliases_of(index).end()) return false;
+  return used->second.find("index_routing") || (used->second.find("filter") && !is_own(index));
+}
+
 EsGeneration AliasState::generation(const std::string& index) const {
-  if (!aliases_of(index).contains(write_alias(index))) return by_name();
+  if (is_shared(index) || !aliases_of(index).contains(write_alias(index))) return by_name();
   return {.identity = is_own(index) ? index : alias_, .write_to = write_alias(index)};
 }
 

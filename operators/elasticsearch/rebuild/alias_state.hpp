@@ -59,6 +59,8 @@ class AliasState {
   /// Those that Freshet made for this alias.
   [[nodiscard]] std::vector<std::string> own_indices() const;
   [[nodiscard]] bool is_own(const std::string& index) const;
+  /// Whether the alias stands for only a part of `index`, picked by routing or a filter.
+  [[nodiscard]] bool is_shared(const std::string& index) const;
   [[nodiscard]] EsGeneration generation(const std::string& index) const;
   /// For a name that is written to as it is.
   [[nodiscard]] EsGeneration by_name() const { return {.identity = alias_, .write_to = alias_}; }

@@ -168,11 +168,13 @@ class EsRebuild::Work {
 
   /// Writers go by the alias while the live index has no private one, and would follow the swap.
   void pin_writers(const AliasState& state, const std::string& live) {
-    const Aliases& aliases = state.aliases_of(live);
-    const auto used = aliases.find(alias_);
-    AliasActions{}
-        .add(live, AliasState::write_alias(live), used == aliases.end() ? JsonView{} : used->second)
-        .apply(admin_);
+    if (state.is_shared(live)) {
+      throw ConfigError{std::format(
+          "the alias {:?} has routing or a filter, so it is only a part of {:?}: rebuild under an "
+          "alias for the whole index, which takes this one along",
+          alias_, live)};
+    }
+    AliasActions{}.add(live, AliasState::write_alias(live)).apply(admin_);
     writers_pinned_at_ = Clock::now() + notice;
   }
 

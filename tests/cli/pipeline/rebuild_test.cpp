@@ -79,7 +79,7 @@ class Rebuild : public PipelineTest {
 };
 
 TEST_F(Rebuild, TheFirstMakesTheAliasAndLaterOnesKeepOnlyThePreviousIndex) {
-  const std::string bystander = index + "-20200101-000000-abcd";
+  const std::string bystander = index + "_20200101_000000_abcd";
   server.must("PUT", "/" + bystander);
   Words made;
   for (const int revision : {1, 2, 3}) {
@@ -131,6 +131,26 @@ TEST_F(Rebuild, TakesTheDefinitionAndAliasesOfAUsersOwnIndexAndNeverDeletesIt) {
   EXPECT_THAT(indices(filtered), ElementsAre(live()));
   EXPECT_EQ(server.count(filtered), 1U);
   EXPECT_THAT(indices(own), ElementsAre(own));
+}
+
+TEST_F(Rebuild, AnAliasForAPartOfASharedIndexIsRefused) {
+  const std::string shared = make_index();
+  write_records(3);
+  for (const char* part : {R"({"routing":"a"})", R"({"filter":{"term":{"n":1}}})"}) {
+    server.must("PUT", std::format("/{}/_alias/{}", shared, index), part);
+    const ProcessResult refused = rebuild();
+    EXPECT_THAT(refused, EndsWithStatus(2));
+    EXPECT_THAT(refused.err, HasSubstr("routing or a filter"));
+  }
+}
+
+TEST_F(Rebuild, ItsIndicesEscapeATemplateForDataStreamsWithDashedNames) {
+  server.must("PUT", "/_index_template/" + index,
+              std::format(R"({{"index_patterns":["{}-*"],"data_stream":{{}}}})", index));
+  write_records(3);
+  ASSERT_THAT(run_once(), EndsWithStatus(0));
+  ASSERT_THAT(rebuild(), EndsWithStatus(0));
+  EXPECT_EQ(server.documents(index), model);
 }
 
 TEST_F(Rebuild, AnIndexThatShrankTooMuchIsDeletedUnlessForced) {
