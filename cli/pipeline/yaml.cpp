@@ -49,6 +49,9 @@ class TreeBuilder final : public YAML::EventHandler {
     if (text.contains("\u00A0") || (line > 1 && text_of(line - 1).contains("\u00A0"))) {
       fail(line, "this line or the one above has a no-break space: retype it as a plain one");
     }
+    if (text.contains(": *") && !text.contains("<<")) {
+      fail(line, "a value that starts with * refers to an anchor: put any other in quotes");
+    }
     for (auto at = text.find("${"); at != std::string_view::npos; at = text.find("${", at + 2)) {
       const std::string_view before = text.substr(0, at);
       if (before.find_first_of("[{") != std::string_view::npos &&

@@ -1,7 +1,6 @@
 #include <freshet/operators/elasticsearch/client/es_client.hpp>
 
 #include <algorithm>
-#include <condition_variable>
 #include <format>
 #include <mutex>
 #include <ranges>
@@ -14,6 +13,7 @@
 #include <freshet/topology/backoff.hpp>
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/log.hpp>
+#include <freshet/topology/sleep.hpp>
 
 namespace freshet {
 namespace {
@@ -66,12 +66,6 @@ std::string cause(const Url& node, const EsResult& result) {
   return result ? std::format("{}: {}", node.display(), describe(*result)) : result.error().message;
 }
 
-void pause(milliseconds duration, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock{mutex};
-  std::condition_variable_any{}.wait_for(lock, stop, duration, [] { return false; });
-}
-
 }  // namespace
 
 class EsClient::Impl {
@@ -94,7 +88,7 @@ class EsClient::Impl {
       const auto wait =
           std::clamp<milliseconds>(verdict.error().retry_after, shortest, longest_retry_after);
       log::warn("{}; trying again in {}", verdict.error().reason, wait);
-      pause(wait, stop);
+      sleep_for(wait, stop);
     }
   }
 

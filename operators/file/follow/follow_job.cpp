@@ -1,10 +1,8 @@
 #include <freshet/operators/file/follow/follow_job.hpp>
 
 #include <algorithm>
-#include <condition_variable>
 #include <format>
 #include <limits>
-#include <mutex>
 #include <set>
 #include <sstream>
 #include <utility>
@@ -14,6 +12,7 @@
 #include <freshet/operators/file/text.hpp>
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/log.hpp>
+#include <freshet/topology/sleep.hpp>
 #include <freshet/topology/state_files.hpp>
 
 namespace freshet::file {
@@ -26,10 +25,7 @@ constexpr std::size_t bytes_per_trail = 1024;
 constexpr int idle_ratio = 50;
 
 void pause(Clock::duration time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock{mutex};
-  std::condition_variable_any{}.wait_for(lock, stop, time, [] { return false; });
-  if (stop.stop_requested()) throw Interrupted{};
+  if (!sleep_for(time, stop)) throw Interrupted{};
 }
 
 }  // namespace

@@ -80,6 +80,7 @@ TEST_F(PipelineReadingTest, ReadsYamlAsPeopleTypeIt) {
 
 TEST_F(PipelineReadingTest, AMistakeGetsItsLineAndTheNearestSpelling) {
   EXPECT_THAT(refusal_with("paralelism: 2"), says(4, R"(did you mean "parallelism"?)"));
+  EXPECT_THAT(refusal_with("schedule: */5 * * * *"), says(4, "in quotes"));
   EXPECT_THAT(refusal_with("parallelism: many"), says(4, "whole number from 1 to 256"));
   EXPECT_THAT(refusal_with("parallelism: [1]"), says(4, "one value, not a list"));
   EXPECT_THAT(refusal_with("parallelism:\n"), says(4, "no value"));
