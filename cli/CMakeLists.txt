@@ -1,6 +1,3 @@
-find_package(CLI11 REQUIRED)
-find_package(yaml-cpp REQUIRED)
-
 freshet_library(cli
   SOURCES command.cpp common_options.cpp connection.cpp flags.cpp indexing.cpp letter_round.cpp
           letter_spout.cpp load.cpp options.cpp progress.cpp retry.cpp run_flags.cpp summary.cpp
@@ -19,7 +16,10 @@ freshet_library(cli
 set_source_files_properties(flags.cpp PROPERTIES
   COMPILE_DEFINITIONS "FRESHET_VERSION=\"${PROJECT_VERSION}\"")
 
-freshet_add_all_folders(connectors)
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" connectors/*)
+list(JOIN FRESHET_CONNECTORS "|" built)
+list(FILTER folders INCLUDE REGEX "^connectors/(${built})(_steps)?$")
+freshet_add_folders(${folders})
 get_property(connectors TARGET freshet_cli PROPERTY FRESHET_CONNECTORS)
 foreach(connector IN LISTS connectors)
   string(APPEND declarations "void add_${connector}(Registry& registry);\n")

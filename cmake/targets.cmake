@@ -15,10 +15,18 @@ function(freshet_add_all_folders parent)
   freshet_add_folders(${lists})
 endfunction()
 
+# Gives a library the name freshet::`name`, here and where it is installed.
+function(freshet_export target name)
+  add_library(freshet::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  set_property(GLOBAL APPEND PROPERTY FRESHET_LIBRARIES ${target})
+endfunction()
+
 add_library(freshet_format_once STATIC "${CMAKE_CURRENT_LIST_DIR}/format_once/format_once.cpp")
+freshet_export(freshet_format_once format_once)
 
 function(freshet_compile_options target)
-  target_link_libraries(${target} PRIVATE freshet_format_once)
+  target_link_libraries(${target} PRIVATE freshet::format_once)
   target_compile_options(${target} PRIVATE
     "SHELL:-include ${PROJECT_SOURCE_DIR}/cmake/format_once/format_once.hpp")
   target_compile_options(${target} PRIVATE
@@ -43,8 +51,9 @@ endfunction()
 function(freshet_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;API;PUBLIC;PRIVATE")
   set(target freshet_${name})
+  freshet_find_dependencies(${name})
   add_library(${target} STATIC ${arg_SOURCES})
-  add_library(freshet::${name} ALIAS ${target})
+  freshet_export(${target} ${name})
   cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY "${PROJECT_SOURCE_DIR}"
              OUTPUT_VARIABLE folder)
   freshet_expose(${target} PUBLIC "${folder}")

@@ -1,7 +1,3 @@
-find_package(Boost 1.81 REQUIRED CONFIG GLOBAL)
-find_package(cppzmq REQUIRED GLOBAL)
-find_package(OpenSSL REQUIRED)
-
 freshet_library(runtime
   SOURCES bolt_task.cpp claims.cpp dead_letter_file.cpp executor.cpp inbox.cpp mailbox.cpp
           outbox.cpp plan.cpp record_log.cpp report.cpp router.cpp run.cpp signals.cpp

@@ -1,12 +1,3 @@
-find_package(spdlog REQUIRED)
-find_package(ICU REQUIRED GLOBAL COMPONENTS uc i18n)
-
-# xxHash is used as a header, so that hashes of short keys are inlined.
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-add_library(xxhash::inline INTERFACE IMPORTED GLOBAL)
-target_include_directories(xxhash::inline INTERFACE "${XXHASH_INCLUDE_DIR}")
-target_compile_definitions(xxhash::inline INTERFACE XXH_INLINE_ALL)
-
 freshet_library(topology
   SOURCES bolt_harness.cpp checkpoint.cpp dead_letter.cpp file_checkpoints.cpp log.cpp
           order_analysis.cpp origin.cpp outputs.cpp record.cpp state_files.cpp timer_queue.cpp

@@ -1,7 +1,5 @@
-find_library(FRESHET_PROTON_LIBRARY qpid-proton REQUIRED)
-
 freshet_library(amqp
   SOURCES amqp_config.cpp amqp_producer.cpp amqp_spout.cpp connection.cpp receiver.cpp wire.cpp
   API amqp_config.hpp amqp_producer.hpp amqp_spout.hpp
   PUBLIC freshet::queue
-  PRIVATE ${FRESHET_PROTON_LIBRARY})
+  PRIVATE proton::proton)

@@ -1,5 +1,3 @@
-find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
-
 freshet_library(feed
   SOURCES cursor.cpp feed_keys.cpp feed_options.cpp feed_spout.cpp fetcher.cpp rivers_spout.cpp
           round.cpp
@@ -8,4 +6,4 @@ freshet_library(feed
   API feed_options.hpp feed_spout.hpp rivers_spout.hpp
   PUBLIC freshet::elasticsearch freshet::http freshet::topology
   PRIVATE freshet::file)
-target_include_directories(freshet_feed SYSTEM PRIVATE "${RAPIDJSON_INCLUDE_DIR}")
+target_link_libraries(freshet_feed PRIVATE rapidjson::headers)

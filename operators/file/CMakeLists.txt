@@ -1,6 +1,3 @@
-find_package(ZLIB REQUIRED)
-find_library(LIBCSV_LIBRARY csv REQUIRED)
-
 freshet_library(file
   SOURCES block_queue.cpp file_options.cpp file_reader.cpp file_spout.cpp format.cpp id_probe.cpp
           input_file.cpp read_job.cpp splitter.cpp
@@ -13,5 +10,5 @@ freshet_library(file
           resume/file_group.cpp resume/mark.cpp resume/position.cpp resume/sent_files.cpp resume/target_state.cpp
   API file_options.hpp file_spout.hpp
   PUBLIC freshet::scalars freshet::topology
-  PRIVATE ICU::uc ZLIB::ZLIB xxhash::inline "${LIBCSV_LIBRARY}")
+  PRIVATE ICU::uc ZLIB::ZLIB xxhash::inline libcsv::csv)
 target_compile_definitions(freshet_file PRIVATE ZLIB_CONST)

@@ -1,7 +1,3 @@
-find_package(Boost 1.81 REQUIRED CONFIG GLOBAL COMPONENTS url)
-find_package(OpenSSL 3 REQUIRED GLOBAL)
-find_package(ZLIB REQUIRED GLOBAL)
-
 freshet_library(http
   SOURCES client.cpp connection.cpp download.cpp gzip.cpp link.cpp lookup.cpp message.cpp
           reply_parser.cpp request.cpp secret.cpp sigv4.cpp tls.cpp url.cpp

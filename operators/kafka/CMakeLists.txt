@@ -1,5 +1,3 @@
-pkg_check_modules(RdKafka REQUIRED IMPORTED_TARGET GLOBAL rdkafka>=2.0)
-
 freshet_library(kafka
   SOURCES client.cpp consumer.cpp group_reading.cpp kafka_config.cpp kafka_producer.cpp
           kafka_spout.cpp records.cpp repair.cpp settings.cpp stream_reading.cpp turns.cpp

@@ -1,5 +1,3 @@
-pkg_check_modules(DATABASE_CLIENTS REQUIRED IMPORTED_TARGET GLOBAL libpq libmariadb sqlite3)
-
 freshet_library(sql
   SOURCES database/address.cpp database/connection.cpp database/datum.cpp database/mysql.cpp
           database/mysql_link.cpp database/mysql_rows.cpp database/postgresql.cpp

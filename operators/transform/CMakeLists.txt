@@ -1,8 +1,3 @@
-pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET GLOBAL re2)
-pkg_check_modules(Gumbo REQUIRED IMPORTED_TARGET GLOBAL gumbo)
-# Lua as compiled for C++, whose errors unwind the stack instead of jumping over destructors.
-pkg_check_modules(Lua REQUIRED IMPORTED_TARGET GLOBAL lua5.4-c++)
-
 freshet_library(transform
   SOURCES comparisons.cpp condition.cpp convert_bolt.cpp field_bolts.cpp lua_bolt.cpp
           regex.cpp regex_bolt.cpp strip_html_bolt.cpp transform_bolt.cpp unique_bolt.cpp

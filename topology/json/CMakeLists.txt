@@ -1,5 +1,3 @@
-find_package(simdjson REQUIRED GLOBAL)
-
 target_sources(freshet_topology PRIVATE base64.cpp json.cpp json_builder.cpp json_checker.cpp
                                         json_grammar.cpp json_text.cpp)
 target_link_libraries(freshet_topology PRIVATE simdjson::simdjson)
