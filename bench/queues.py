@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import statistics
 import tempfile
 import uuid
 from collections.abc import Callable, Mapping
@@ -121,6 +122,10 @@ def run(args: argparse.Namespace) -> None:
             samples = harness.alternate(rivals, args.rounds)
         print(f"{title}: {documents:,} documents, {args.rounds} alternated rounds\n")
         harness.print_rates(samples, documents, "documents")
+        print()
+        for name, runs in samples.items():
+            rate = documents / statistics.median(sample.seconds for sample in runs)
+            print(f"{name}: {rate:,.0f} documents/s")
         yardstick = next(iter(samples))
         ratios = harness.speed_ratios(samples["freshet"], samples[yardstick])
-        print(f"\nfreshet / {yardstick}: {harness.spread(ratios)}\n", flush=True)
+        print(f"freshet / {yardstick}: {harness.spread(ratios)}\n", flush=True)

@@ -6,7 +6,7 @@
 
 #include <freshet/operators/amqp/receiver.hpp>
 #include <freshet/operators/queue/decoder.hpp>
-#include <freshet/topology/log.hpp>
+#include <freshet/operators/queue/place.hpp>
 
 namespace freshet {
 namespace {
@@ -31,10 +31,6 @@ class SeenIds {
   std::uint64_t link_ = 0;
   std::vector<bool> bits_;
 };
-
-std::string place_of(const std::string& queue, std::string_view id) {
-  return id.empty() ? queue : std::format("{}, id {}", queue, id);
-}
 
 }  // namespace
 
@@ -78,9 +74,10 @@ class AmqpSpout::Task {
       return out.emit({record->source, record->id, record->action, record->version},
                       {.message_id = message_id, .key = key});
     }
-    DeadLetter letter{.key = key,
-                      .place = place_of(options_.queue, log::printable(message.id)),
-                      .reason = std::move(record).error()};
+    DeadLetter letter{
+        .key = key,
+        .place = queue::place_of(options_.queue, message.id, message.action == "delete"),
+        .reason = std::move(record).error()};
     letter.set_original(message.body, message.truncated);
     out.reject(std::move(letter), message_id);
   }
@@ -158,7 +155,7 @@ void AmqpSpout::ack(Value message_id) {
 }
 
 void AmqpSpout::describe(const Tuple& record, DeadLetter& letter) const {
-  letter.place = place_of(options_.queue, record["id"].data());
+  letter.place = queue::place_of(options_.queue, record["id"].data(), !record["action"].is_null());
   letter.set_original(record["source"].data());
 }
 

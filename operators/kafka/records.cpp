@@ -3,7 +3,7 @@
 #include <format>
 
 #include <freshet/operators/queue/message.hpp>
-#include <freshet/topology/log.hpp>
+#include <freshet/operators/queue/place.hpp>
 
 namespace freshet::kafka {
 namespace {
@@ -29,10 +29,8 @@ RecordKey key_of(const rd_kafka_message_t& message, std::uint64_t partition_seed
           .low = Value{message.offset}.hash(~partition_seed)};
 }
 
-std::string place_of(std::string_view topic, std::int64_t partition, std::int64_t offset,
-                     std::string_view id) {
-  return std::format("{}[{}]@{}{}{}", topic, partition, offset, id.empty() ? "" : ", id ",
-                     log::printable(id));
+std::string where(std::string_view topic, std::int64_t partition, std::int64_t offset) {
+  return std::format("{}[{}]@{}", topic, partition, offset);
 }
 
 }  // namespace
@@ -42,17 +40,23 @@ Fields Records::fields() {
 }
 
 void Records::describe(const Tuple& record, DeadLetter& letter) {
-  letter.place = place_of(record["topic"].as_text(), record["partition"].as_integer(),
-                          record["offset"].as_integer(), record["id"].data());
+  letter.place = queue::place_of(where(record["topic"].as_text(), record["partition"].as_integer(),
+                                       record["offset"].as_integer()),
+                                 record["id"].data(), !record["action"].is_null());
   letter.set_original(record["source"].data());
+}
+
+std::string_view Records::id_of(const rd_kafka_message_t& message) const {
+  const bool takes_key =
+      message.payload == nullptr || (options_.key_is_id && options_.reading.id_field.empty());
+  return takes_key ? text_of(message.key, message.key_len) : "";
 }
 
 std::expected<Record, std::string> Records::decode(const rd_kafka_message_t& message) {
   const QueueReadingOptions& reading = options_.reading;
   const bool is_tombstone = message.payload == nullptr;
-  const bool takes_key = is_tombstone || (options_.key_is_id && reading.id_field.empty());
   auto record = decoder_.decode({.body = text_of(message.payload, message.len),
-                                 .id = takes_key ? text_of(message.key, message.key_len) : "",
+                                 .id = id_of(message),
                                  .is_delete = is_tombstone,
                                  .version = version_header(message)});
   if (!record) return record;
@@ -77,8 +81,8 @@ std::int64_t Records::emit(std::span<const Message> run, SpoutEmitter& out) {
                {.message_id = message_id, .key = key});
     } else {
       DeadLetter letter{.key = key,
-                        .place = place_of(topic, partition, message->offset,
-                                          text_of(message->key, message->key_len)),
+                        .place = queue::place_of(where(topic, partition, message->offset),
+                                                 id_of(*message), message->payload == nullptr),
                         .reason = std::move(record).error()};
       letter.set_original(text_of(message->payload, message->len));
       out.reject(std::move(letter), message_id);

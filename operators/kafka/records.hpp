@@ -30,6 +30,8 @@ class Records {
   std::expected<Record, std::string> decode(const rd_kafka_message_t& message);
 
  private:
+  [[nodiscard]] std::string_view id_of(const rd_kafka_message_t& message) const;
+
   const KafkaSpoutOptions& options_;
   queue::Decoder decoder_;
   std::int64_t last_chunk_ = 0;

@@ -1,6 +1,7 @@
 #include <freshet/cli/connectors/queue/queue_steps.hpp>
 
 #include <freshet/cli/connection.hpp>
+#include <freshet/operators/queue/place.hpp>
 
 namespace freshet::cli {
 
@@ -55,6 +56,22 @@ QueueReadingOptions QueueSource::reading(const SourceContext& context) const {
   reading.needs_ids = context.needs_ids && !context.exact;
   reading.once = context.once;
   return reading;
+}
+
+RevivedRecord QueueSource::revive(const DeadLetter& letter, const SourceContext& context) const {
+  const auto [id, is_delete] = queue::addressee_in(letter.place);
+  if (is_delete && letter.original.empty()) {
+    if (id.empty()) throw BadRecord{"it is a delete that names no document: remove the letter"};
+    return {.id = id, .deletes = true};
+  }
+  const std::string field = reading(context).id_field;
+  RevivedRecord record = revive_document(letter, id.empty() ? field : "");
+  if (!id.empty()) {
+    const bool has_field = !field.empty() && record.source.find(field).has_value();
+    record.id = has_field ? revive_document(letter, field).id : id;
+  }
+  record.deletes = is_delete;
+  return record;
 }
 
 void QueueSink::declare(Options& add) {

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include <freshet/cli/letter_spout.hpp>
 #include <freshet/cli/pipeline/steps.hpp>
 #include <freshet/operators/queue/queue_bolt.hpp>
 #include <freshet/operators/queue/reading_options.hpp>
@@ -34,7 +35,7 @@ struct BrokerAccess {
   [[nodiscard]] TlsOptions tls() const;
 };
 
-class QueueSource : public Source {
+class QueueSource : public RevivingSource {
  public:
   void declare(Options& add) override;
   [[nodiscard]] std::string id_field() const override { return reading_.id_field; }
@@ -43,6 +44,8 @@ class QueueSource : public Source {
   [[nodiscard]] std::size_t tasks(const SourceContext& /*context*/) const override {
     return tasks_;
   }
+  [[nodiscard]] RevivedRecord revive(const DeadLetter& letter,
+                                     const SourceContext& context) const override;
 
  protected:
   [[nodiscard]] QueueReadingOptions reading(const SourceContext& context) const;

@@ -102,6 +102,22 @@ TEST_F(AmqpPipeline, AMessageThatIsNoObjectOrHasNoIdIsADeadLetter) {
   EXPECT_EQ(count(run_once("out"), "read"), 0);
 }
 
+TEST_F(AmqpPipeline, ARetriedLetterKeepsItsMessageId) {
+  index = make_index();
+  const std::string id = R"(a, id "b")";
+  ASSERT_TRUE(AmqpProducer({.urls = {broker}}, queue)
+                  .submit({.document = R"({"n":"one"})", .id = id})
+                  .get());
+  write_pipeline("out", the_queue(), into_index());
+  const std::string letters = folder / text(run_once("out").out, "dead_letter_file");
+
+  server.must("DELETE", "/" + index);
+  EXPECT_THAT(
+      run_process({FRESHET_COMMAND, "retry", letters, "--through", "out.yaml"}, {}, options),
+      EndsWithStatus(0));
+  EXPECT_THAT(server.documents(index), ElementsAre(Pair(id, R"({"n":"one"})")));
+}
+
 TEST_F(AmqpPipeline, ASecondProcessTakesOverFromOneWithoutVersions) {
   write_pipeline("out", the_queue(), into_index());
   server.must("PUT", "/" + index);

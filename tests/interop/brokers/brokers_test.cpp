@@ -27,7 +27,7 @@ class Artemis : public QueuePipelineTest {
                   "-Dstdout.encoding=UTF-8",
                   "-cp",
                   broker_variable("FRESHET_TEST_JARS") + "/*",
-                  PROJECT_FOLDER "/tests/interop/brokers/JmsClient.java"};
+                  std::string{PROJECT_FOLDER} + "/tests/interop/brokers/JmsClient.java"};
     command.append_range(arguments);
     return run_process(command);
   }

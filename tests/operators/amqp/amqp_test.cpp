@@ -46,9 +46,11 @@ class Amqp : public ::testing::Test {
   void send_many(int threads, int each, const std::string& document = "{}") {
     AmqpProducer producer{config, options.queue};
     std::vector<std::jthread> senders;
+    senders.reserve(static_cast<std::size_t>(threads));
     for (int thread = 0; thread < threads; ++thread) {
       senders.emplace_back([&] {
         std::vector<std::future<Confirmation>> answers;
+        answers.reserve(static_cast<std::size_t>(each));
         for (int n = 0; n < each; ++n) answers.push_back(producer.submit({.document = document}));
         for (auto& answer : answers) EXPECT_TRUE(answer.get());
       });
@@ -127,7 +129,10 @@ TEST_F(Amqp, TasksCompeteOnlyIfOrderDoesNotMatter) {
   EXPECT_THAT(store.writes(), ElementsAre(R"(a {"id":"a","v":3} v3)"));
 }
 
-TEST_F(Amqp, ARedeliveryFromAnotherConsumerNeverReplacesANewerDocument) {
+// Artemis does not mark what a consumer gives back by closing in good order.
+using RabbitMq = Amqp;
+
+TEST_F(RabbitMq, ARedeliveryFromAnotherConsumerNeverReplacesANewerDocument) {
   send({{.document = R"({"v":1})", .id = "a"}, {.document = R"({"v":1})", .id = "b"}});
   // Its buffer is full, so it uses up its credit and asks for no more.
   options.prefetch = 1;

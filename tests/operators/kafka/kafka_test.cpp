@@ -77,9 +77,9 @@ TEST_F(Kafka, ATombstoneDeletesAndAnythingButAnObjectIsADeadLetter) {
   const auto letter = [](const char* place, const char* reason) {
     return AllOf(Field(&DeadLetter::place, place), Field(&DeadLetter::reason, HasSubstr(reason)));
   };
-  EXPECT_THAT(run->letters(), ElementsAre(letter("changes[0]@2, id b", "is empty"),
-                                          letter("changes[0]@3, id c", "is an array"),
-                                          letter("changes[0]@4", "needs a key")));
+  EXPECT_THAT(run->letters(), ElementsAre(letter(R"(changes[0]@2, id "b")", "is empty"),
+                                          letter(R"(changes[0]@3, id "c")", "is an array"),
+                                          letter("changes[0]@4, a delete", "needs a key")));
   EXPECT_EQ(committed(), 7);
 }
 

@@ -118,6 +118,7 @@ TEST_F(QueueSending, TheProducerStampsDistinctIdsOnManyThreads) {
   QueueProducer producer{destination, {.patience = 0ms}};
   {
     std::vector<std::jthread> threads;
+    threads.reserve(4);
     for (int thread = 0; thread < 4; ++thread) {
       threads.emplace_back([&] {
         for (int n = 0; n < 100; ++n) producer.submit({.document = "{}"});
