@@ -155,12 +155,11 @@ It prints "missing ID", "extra ID" or "different ID" for each difference, and th
 
   [[nodiscard]] Summary conclude(const Pipeline& pipeline, sql::Findings findings,
                                  double tolerance) const {
-    Summary summary = Summary::quiet();
-    if (findings.none()) return summary;
+    if (findings.none()) return Summary::quiet();
     if (repair_ && findings.is_within(tolerance)) {
       return reassemble(pipeline, sql::repairs(std::move(findings), tolerance), flags_.options());
     }
-    summary.report.outcome = Report::Outcome::failed;
+    Summary summary{.report = {.outcome = Report::Outcome::failed}};
     summary.report.error = repair_
                                ? findings.refusal(tolerance)
                                : "the documents differ from the rows: add --repair to mend them";
@@ -174,6 +173,7 @@ It prints "missing ID", "extra ID" or "different ID" for each difference, and th
 
 }  // namespace
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): see freshet_connector
 void add_sql(Registry& registry) {
   registry.add<SqlSource>("sql");
   registry.add<SyncCommand>("sync");

@@ -9,6 +9,7 @@
 #include <freshet/operators/elasticsearch/client/es_client.hpp>
 #include <freshet/operators/sql/sync/check.hpp>
 #include <freshet/operators/sql/sync/sql_spout.hpp>
+#include <freshet/operators/sql/sync/table_replica.hpp>
 #include <freshet/topology/log.hpp>
 
 namespace freshet::cli {
@@ -154,6 +155,9 @@ sql::Mirror SqlSource::mirror(const SourceContext& context) const {
   for (const auto& transform : context.transforms) {
     mirror.transforms.emplace_back(
         [transform, told = context.transform_context] { return transform->make_bolt(told); });
+  }
+  if (const auto* const table = dynamic_cast<const TableStep*>(context.sink.get())) {
+    mirror.replica = sql::table_replica(table->database(), table->table(), query_.key);
   }
   if (context.index.empty()) return mirror;
 

@@ -118,7 +118,7 @@ class MapStep final : public LookupStep {
   DatabaseKeys database_;
 };
 
-class TableSink final : public Sink {
+class TableSink final : public Sink, public TableStep {
  public:
   void declare(Options& add) override {
     database_.declare(add);
@@ -130,6 +130,8 @@ class TableSink final : public Sink {
 
   void validate() const override { database_.validate(true); }
   [[nodiscard]] SinkNeeds needs() const override { return {.uses_cluster = false}; }
+  [[nodiscard]] const sql::DatabaseConfig& database() const override { return database_.config(); }
+  [[nodiscard]] const sql::TableOptions& table() const override { return options_; }
 
   void attach(Flow& flow) const override {
     sql::TableOptions options = options_;

@@ -7,6 +7,7 @@
 
 #include <freshet/cli/options.hpp>
 #include <freshet/operators/sql/join.hpp>
+#include <freshet/operators/sql/table_bolt.hpp>
 
 namespace freshet::cli {
 
@@ -24,6 +25,14 @@ class JoiningStep {
   virtual ~JoiningStep() = default;
   /// Null if it has no query, or asks a database of its own.
   [[nodiscard]] virtual const sql::Join* source_join() const = 0;
+};
+
+/// A sink that writes to a table, which a source can compare its rows with.
+class TableStep {
+ public:
+  virtual ~TableStep() = default;
+  [[nodiscard]] virtual const sql::DatabaseConfig& database() const = 0;
+  [[nodiscard]] virtual const sql::TableOptions& table() const = 0;
 };
 
 /// The keys that name a database, which are the same in every step.

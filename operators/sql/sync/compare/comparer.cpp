@@ -26,6 +26,7 @@ Comparer::Comparer(const Mirror& mirror, TaskInfo task, Patience patience)
 
 std::vector<Draft> Comparer::assemble(const Batch& batch) {
   std::vector<Draft> drafts;
+  drafts.reserve(batch.size());
   for (std::size_t at = 0; at < batch.size(); ++at) drafts.push_back(draft_of(batch[at]));
   // After an exception they may hold some of the drafts, so they go with those.
   std::vector<std::unique_ptr<InlineBolt>> transforms = std::exchange(transforms_, {});

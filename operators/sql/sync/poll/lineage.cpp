@@ -40,7 +40,7 @@ IdList follow(Session& session, const Lineage::Step& step, IdList ids) {
   while (!ids.empty()) {
     const std::vector<std::string> some = ids.take(ids_per_query);
     session.run([&](Connection& connection) {
-      step.query.matching(connection, select_list(connection, step.gives), some, [&](Rows& rows) {
+      step.query.matching(connection, connection.quote(step.gives), some, [&](Rows& rows) {
         for (std::string id; const std::optional<Row> row = rows.next(); id.clear()) {
           if (append_id(id, *row, positions)) reached.add(id);
         }

@@ -3,11 +3,8 @@
 // Keys as the ids of documents. `SourceQuery::key` has the spelling.
 
 #include <cstddef>
-#include <optional>
 #include <span>
 #include <string>
-#include <string_view>
-#include <vector>
 
 #include <freshet/operators/sql/row.hpp>
 

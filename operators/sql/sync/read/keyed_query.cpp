@@ -52,12 +52,6 @@ void read_keys(Connection& connection, const std::string& sql, std::span<const K
 
 }  // namespace
 
-std::string select_list(const Connection& connection, std::span<const std::string> names) {
-  std::vector<std::string> quoted;
-  for (const std::string& name : names) quoted.push_back(connection.quote(name));
-  return joined(quoted, ", ");
-}
-
 std::vector<std::size_t> first_columns(std::size_t count) {
   std::vector<std::size_t> positions(count);
   std::ranges::iota(positions, 0);

@@ -70,9 +70,7 @@ class KeyedQuery {
   std::string has_key_;
 };
 
-/// `names` as a select list.
-std::string select_list(const Connection& connection, std::span<const std::string> names);
-/// 0, 1, ... for the columns of such a list.
+/// 0, 1, ... for the columns of a select list.
 std::vector<std::size_t> first_columns(std::size_t count);
 Key key_in(Row row, std::span<const std::size_t> positions);
 
