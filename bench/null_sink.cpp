@@ -57,6 +57,9 @@ class NullSink {
     if (path.ends_with("/_refresh")) {
       return {.body = R"({"_shards":{"total":1,"successful":1,"failed":0}})"};
     }
+    if (path.ends_with("/_count")) {
+      return {.body = R"({"count":0,"_shards":{"total":1,"successful":1,"failed":0}})"};
+    }
     if (path.contains("/_doc/")) {  // a checkpoint, which is accepted and forgotten
       return {.body = R"({"found":false,"_seq_no":0,"_primary_term":1})"};
     }
