@@ -1,7 +1,6 @@
 #include <freshet/storm/host.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cstdio>
 #include <format>
 #include <utility>
@@ -65,28 +64,21 @@ Host::Host(Role role, std::size_t max_message_bytes)
     append_command(sync, Command::sync);
     channel_.keep_alive_with(std::move(sync));
   }
+  // Storm takes the level apart from the text, and adds a time of its own.
+  log::set_format(log::Format::json);
   log::redirect([this](std::string_view line) { forward_log(line); });
 }
 
 Host::~Host() {
   log::redirect({});
+  log::set_format(earlier_log_format_);
   channel_.await_backlog(0, Clock::now() + parting_patience);
 }
 
-/// A line is a date, a time, a level and the text. Storm adds the first three itself.
 void Host::forward_log(std::string_view line) {
-  const auto take_word = [&] {
-    const std::string_view word = line.substr(0, line.find(' '));
-    line.remove_prefix(std::min(word.size() + 1, line.size()));
-    return word;
-  };
-  take_word();
-  take_word();
-  constexpr auto levels = std::to_array<std::string_view>({"debug", "info", "warning"});
-  const auto level = std::ranges::find(levels, take_word()) - levels.begin();
-  if (line.ends_with('\n')) line.remove_suffix(1);
+  const Json entry = Json::parse(line);
   std::string message;
-  append_log(message, static_cast<log::Level>(level), line);
+  append_log(message, log::parse_level(entry["level"].as_text()), entry["message"].as_text());
   if (channel_.backlog() < 4 * backlog_bytes) channel_.send(message);
 }
 

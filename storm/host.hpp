@@ -14,6 +14,7 @@
 #include <freshet/operators/multilang/protocol/channel.hpp>
 #include <freshet/operators/multilang/protocol/handshake.hpp>
 #include <freshet/runtime/run.hpp>
+#include <freshet/topology/log_settings.hpp>
 
 namespace freshet::storm {
 
@@ -59,6 +60,7 @@ class Host {
   multilang::Channel channel_;
   multilang::Handshake handshake_;
   std::stop_source stop_;
+  log::Format earlier_log_format_ = log::format();
 
   std::mutex mutex_;
   std::pmr::unsynchronized_pool_resource pool_;
