@@ -34,6 +34,7 @@ void connect(pn_proactor_t* proactor, const std::vector<std::string>& words) {
   pn_link_open(link);
   pn_link_flow(link, window);
   pn_transport_t* const transport = pn_transport();
+  pn_sasl_allowed_mechs(pn_sasl(transport), "PLAIN");
   pn_sasl_set_allow_insecure_mechs(pn_sasl(transport), true);
   pn_proactor_connect2(proactor, connection, transport, words.at(1).c_str());
 }
