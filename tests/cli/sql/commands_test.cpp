@@ -1,6 +1,7 @@
 // run --once, sync, verify and check on a SQL source.
 
 #include <freshet/tests/cli/sql/blog_test.hpp>
+#include <freshet/tests/support/port.hpp>
 
 namespace freshet::testing {
 namespace {
@@ -62,6 +63,19 @@ TEST_P(SqlCommands, VerifyListsEachDifferenceAndRepairsIt) {
   Documents wanted = expected();
   wanted.erase("3");
   EXPECT_EQ(indexed(), wanted);
+}
+
+TEST_P(SqlCommands, WorkersShareTheKeyRangesOfARebuild) {
+  const ReservedPort one;
+  const ReservedPort two;
+  const std::string workers = one.address() + "," + two.address();
+  ChildProcess second = start("rebuild", {"--workers", workers, "--worker", "1"});
+  const ProcessResult first = freshet("rebuild", {"--workers", workers, "--worker", "0", "--json"});
+  EXPECT_THAT(first, EndsWithStatus(0));
+  EXPECT_THAT(second.wait(), EndsWithStatus(0));
+  EXPECT_EQ(count(first, "read"), 20);
+  EXPECT_THAT(first.err, Not(HasSubstr("sweep repairs")));
+  EXPECT_EQ(indexed(), expected());
 }
 
 TEST_P(SqlCommands, AWrongDatabaseEmptiesTheIndexOnlyByForce) {
