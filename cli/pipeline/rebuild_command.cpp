@@ -29,7 +29,7 @@ void require_rebuildable(const PipelineJob& job) {
   std::ignore = assemble(pipeline, {.source = job.source});
 }
 
-/// The two runs that fill a new index. Every worker makes both.
+/// The two runs that fill a new index.
 class Filling {
  public:
   Filling(PipelineJob job, const EsRebuild::Invitation& invitation, Summary& total)
@@ -46,6 +46,12 @@ class Filling {
   }
 
   void catch_up() {
+    if (position_) {
+      // After a scan the topology is another, which a worker that is still ending the scan would
+      // refuse. It has one reader, so the first worker runs it alone.
+      if (job_.options.cluster.worker != 0) return;
+      job_.options.cluster = {};
+    }
     log::info("catching up with what has changed meanwhile");
     job_.source.seed = position_;
     run(job_);
