@@ -52,7 +52,8 @@ TEST_P(Keys, AScanWithMoreTasksThanRowsGivesEachRowOnce) {
 }
 
 TEST_P(Keys, CompositeKeysNeverShareAnId) {
-  database.run(R"(create table things (a varchar(20), b varchar(20), title text, primary key (a, b));
+  database.run(
+      R"(create table things (a varchar(20), b varchar(20), title text, primary key (a, b));
     insert into things values ('a:b', 'c', '1'), ('a', 'b:c', '2'), ('a%3Ab', 'c', '3'),
                               ('', 'it''s', '4'))");
   source.key = {"a", "b"};
@@ -78,7 +79,8 @@ TEST_P(Keys, AnIdThatNoKeyCouldHaveIsExtraAndCostsNoOtherItsRow) {
 }
 
 TEST_P(Keys, ANullKeyIsADeadLetterAndARepeatedOneEndsTheRun) {
-  database.run("create table things (id int, title text); insert into things values (null, 'a'), (1, 'b')");
+  database.run(
+      "create table things (id int, title text); insert into things values (null, 'a'), (1, 'b')");
   EXPECT_THAT(run_in(Mode::scan), FinishesWith("dead_letters", 1));
   database.run("insert into things values (1, 'c')");
   EXPECT_THAT(run_in(Mode::scan).error, HasSubstr(R"(several rows with the key "1")"));
@@ -90,7 +92,8 @@ TEST_P(Keys, AListingThatLosesAPageStartsAgain) {
   EXPECT_THAT(run_in(Mode::once), FinishesWith("indexed", 5100));
   database.run("delete from things where id > 50");
   const FaultProxy proxy{url, [first = true](const HttpRequest& request) mutable -> Fault {
-                           const bool drop = request.path() == "/_search/scroll" && std::exchange(first, false);
+                           const bool drop =
+                               request.path() == "/_search/scroll" && std::exchange(first, false);
                            return drop ? Fault{fault::DropReply{}} : fault::Pass{};
                          }};
   const sql::Findings findings =

@@ -151,18 +151,20 @@ TEST_P(Polling, AnOlderWriteThatLandsLateUndoesNeitherAChangeNorADelete) {
   proxy.release();
   slow.join();
   EXPECT_THAT(titles(), ElementsAre(Pair("1", "new")));
-  EXPECT_THAT(server.must("GET", "/" + index + "/_settings"), HasSubstr(R"("gc_deletes":"900000ms")"));
+  EXPECT_THAT(server.must("GET", "/" + index + "/_settings"),
+              HasSubstr(R"("gc_deletes":"900000ms")"));
 }
 
 TEST_P(Polling, AssemblesAgainWhatTookLongerThanTheIndexRemembersDeletes) {
   create("bigint");
   options.gc_deletes = 1s;
   database.run(insert(1, "deleted meanwhile", "1"));
-  FaultProxy proxy{url, [this, first = true](const HttpRequest& request) mutable -> Fault {
-                     if (!request.is_bulk() || !std::exchange(first, false)) return fault::Pass{};
-                     sql::connect(database.config(), sql::Access::write)->execute("delete from things");
-                     return fault::Delay{.before = 1100ms};
-                   }};
+  FaultProxy proxy{
+      url, [this, first = true](const HttpRequest& request) mutable -> Fault {
+        if (!request.is_bulk() || !std::exchange(first, false)) return fault::Pass{};
+        sql::connect(database.config(), sql::Access::write)->execute("delete from things");
+        return fault::Delay{.before = 1100ms};
+      }};
   url = proxy.url();
   EXPECT_THAT(run_in(Mode::once), FinishesWith("deleted", 1));
   EXPECT_THAT(titles(), ElementsAre());
@@ -170,7 +172,8 @@ TEST_P(Polling, AssemblesAgainWhatTookLongerThanTheIndexRemembersDeletes) {
 
 INSTANTIATE_TEST_SUITE_P(On, Polling, all_databases(), ::testing::PrintToStringParamName());
 // SQLite has one writer at a time, so no commit overtakes another.
-INSTANTIATE_TEST_SUITE_P(On, PollingServers, database_servers(), ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(On, PollingServers, database_servers(),
+                         ::testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace freshet::testing
