@@ -69,9 +69,11 @@ int main(int argc, char** argv) {
       const pn_event_type_t type = pn_event_type(event);
       if (type == PN_DELIVERY && discard(pn_event_delivery(event), message, bytes) &&
           ++received == wanted) {
-        pn_session_close(pn_event_session(event));
+        pn_link_detach(pn_event_link(event));
       }
-      if (type == PN_SESSION_REMOTE_CLOSE) pn_connection_close(pn_event_connection(event));
+      if (type == PN_LINK_REMOTE_DETACH || type == PN_LINK_REMOTE_CLOSE) {
+        pn_connection_close(pn_event_connection(event));
+      }
       if (type == PN_TRANSPORT_CLOSED) open = false;
     }
     pn_proactor_done(proactor, batch);

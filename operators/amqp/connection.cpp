@@ -187,7 +187,6 @@ void Connection::handle(pn_event_t* event) {
       return endpoint_->on_flow();
     case PN_LINK_REMOTE_CLOSE:
     case PN_LINK_REMOTE_DETACH:
-      return close(closing_reason(event));
     case PN_SESSION_REMOTE_CLOSE:
     case PN_CONNECTION_REMOTE_CLOSE:
       close(closing_reason(event));
@@ -264,12 +263,13 @@ void Connection::on_attached() {
   if (endpoint_ != nullptr) endpoint_->on_trouble({});
 }
 
-/// The session ends first: RabbitMQ may drop what it has yet to handle when a connection closes.
+/// The link goes first: RabbitMQ may drop what it has yet to handle when a connection closes, and
+/// does not always answer the end of a session.
 void Connection::close(std::string reason) {
   if (state_ != State::connecting && state_ != State::attached) return;
   state_ = State::closing;
   reason_ = std::move(reason);
-  pn_session_close(session_);
+  link_ == nullptr ? pn_connection_close(connection_) : pn_link_detach(link_);
   set_timeout(closing_limit);
 }
 
