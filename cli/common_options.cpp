@@ -9,19 +9,24 @@
 namespace freshet::cli {
 namespace {
 
-void declare_credentials(Options& add, ConnectionFlags& flags) {
+/// The variables that stand in for files are only for the cluster.
+void declare_credentials(Options& add, ConnectionFlags& flags, bool of_cluster) {
+  const auto or_set = [&](std::string help, const char* variable) {
+    return of_cluster ? help.append("; or set ").append(variable) : help;
+  };
   add.heading("Credentials and TLS");
   add.text("user", "NAME", flags.user, "For basic authentication");
-  add.path("password_file", flags.password_file, "Or set FRESHET_PASSWORD");
-  add.path("api_key_file", flags.api_key_file, "Or set FRESHET_API_KEY");
-  add.path("token_file", flags.token_file, "A bearer token; or set FRESHET_TOKEN");
+  add.path("password_file", flags.password_file, or_set("Holds the password", "FRESHET_PASSWORD"));
+  add.path("api_key_file", flags.api_key_file, or_set("Holds an API key", "FRESHET_API_KEY"));
+  add.path("token_file", flags.token_file, or_set("Holds a bearer token", "FRESHET_TOKEN"));
   add.text("aws_region", "REGION", flags.aws_region,
            "Sign with SigV4, as AWS_ACCESS_KEY_ID and its kin say");
   add.text("aws_service", "NAME", flags.aws_service, "aoss for OpenSearch Serverless [es]");
   add.path("ca_file", flags.ca_file, "Trust these authorities, not the system's");
   add.path("cert_file", flags.cert_file, "A client certificate");
   add.path("key_file", flags.key_file, "Its key [in --cert-file]");
-  add.path("key_password_file", flags.key_password_file, "Or set FRESHET_KEY_PASSWORD");
+  add.path("key_password_file", flags.key_password_file,
+           or_set("Unlocks the key", "FRESHET_KEY_PASSWORD"));
 
   // Other users of the machine can read a command line.
   add.text("password", "SECRET", flags.password, "In place of password_file").without_flag();
@@ -123,12 +128,12 @@ void declare_connection(Options& add, ConnectionFlags& flags, std::string nodes_
       .without_flag();
   add.size("max_reply_size", tuning.http.max_reply_bytes, "A larger reply fails [256MiB]")
       .without_flag();
-  declare_credentials(add, flags);
+  declare_credentials(add, flags, true);
 }
 
 void declare_access(Options& add, ConnectionFlags& flags) {
   declare_headers(add, flags);
-  declare_credentials(add, flags);
+  declare_credentials(add, flags, false);
 }
 
 void declare_requests(Options& add, PumpOptions& requests) {

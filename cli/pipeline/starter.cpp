@@ -21,6 +21,21 @@ std::string variable_for(std::string_view owner, std::string_view key) {
   return "${" + name + "}";
 }
 
+/// With keys in place of flags.
+std::string help_of(const Option& option, const Options& options) {
+  std::string help = option.help;
+  for (const Option& other : options.all()) {
+    const std::size_t at = other.flag.empty() ? std::string::npos : help.find(other.flag);
+    if (at != std::string::npos) help.replace(at, other.flag.size(), other.key);
+  }
+  return help;
+}
+
+std::string sample_of(const Option& option) {
+  if (option.kind != Option::Kind::boolean) return option.placeholder;
+  return option.flag.starts_with("--no-") || option.help.ends_with("[true]") ? "false" : "true";
+}
+
 /// The keys that have a value come first. A required one with none gets a variable.
 std::string lines_of(const Options& options, std::string_view indent, std::string_view owner,
                      const Given& given = {}) {
@@ -29,11 +44,11 @@ std::string lines_of(const Options& options, std::string_view indent, std::strin
   for (const Option& option : options.all()) {
     const auto value = given.find(option.key);
     const bool is_set = value != given.end() || option.is_required;
-    std::string shown = is_set ? variable_for(owner, option.key) : option.placeholder;
+    std::string shown = is_set ? variable_for(owner, option.key) : sample_of(option);
     if (value != given.end()) shown = value->second;
     const std::string line =
         std::format("{}{}{}: {}", indent, is_set ? "" : "# ", option.key, shown);
-    (is_set ? set : unset) += std::format("{:<39} # {}\n", line, option.help);
+    (is_set ? set : unset) += std::format("{:<39} # {}\n", line, help_of(option, options));
   }
   return set + unset;
 }
@@ -76,7 +91,8 @@ sink:
 {})",
       lines_of(keys.top, "", "pipeline", {{"name", "my-" + type}}),
       lines_of(keys.cluster, "  ", "es", {{"nodes", "${ES_URL:-http://localhost:9200}"}}),
-      step_lines(registry.sources, type), names_of(registry.transforms), names_of(registry.sinks),
+      step_lines(registry.sources, type, {{"database", "${DATABASE_URL}"}}),
+      names_of(registry.transforms), names_of(registry.sinks),
       step_lines(registry.sinks, "index", {{"index", "${INDEX:-my-index}"}}));
 }
 
