@@ -49,6 +49,8 @@ spec:
             - --worker=$(WORKER)
             - --cluster-key-file=/run/freshet/cluster.key
             - --state-dir=/var/lib/freshet/state
+            - --status=0.0.0.0:9600
+            - --status-token-file=/run/freshet/status.token
           env:
             - name: WORKER
               valueFrom:
@@ -58,6 +60,9 @@ spec:
             - {name: INPUT, value: /var/lib/freshet/incoming/*.ndjson}
           ports:
             - {name: links, containerPort: 7400}
+            - {name: status, containerPort: 9600}
+          livenessProbe:
+            httpGet: {path: /healthz, port: status}
           resources:
             requests: {cpu: "1", memory: 256Mi}
             limits: {memory: 1Gi}

@@ -25,7 +25,7 @@ class Doorkeeper {
 
   void admit(std::string_view index) {
     if (index == checkpoint_index_) throw BadRecord{"the record names the checkpoint index"};
-    if (definition_.text() == "{}") return;
+    if (definition_.text() == "{}" || index.ends_with(elasticsearch::write_alias_suffix)) return;
     const std::scoped_lock lock{mutex_};
     if (known_.contains(index)) return;
     if (const auto fault = elasticsearch::index_name_fault(index)) throw BadRecord{*fault};
@@ -57,25 +57,28 @@ class RoutedMapper final : public RecordMapper {
 
   [[nodiscard]] EsValue index(const Tuple& tuple) const override {
     const Record record = reader_.read(tuple);
-    if (!record.index.is_null()) return record.index;
+    if (!record.index.is_null()) return admitted(record.index);
     if (!pattern_) return RecordMapper::index(tuple);
     if (record.source.is_null()) {
       throw BadRecord{"the index is named after fields of the document, which this delete lacks"};
     }
     pattern_->name_of(record.source.as_json(), name_);
-    if (name_ != admitted_) {
-      doorkeeper_->admit(name_);
-      admitted_ = name_;
-    }
-    return Value{name_};
+    return admitted(name_);
   }
 
  private:
+  Value admitted(Value index) const {
+    if (index.kind() != Value::Kind::text || index.data() == last_admitted_) return index;
+    doorkeeper_->admit(index.data());
+    last_admitted_ = index.data();
+    return index;
+  }
+
   std::optional<IndexPattern> pattern_;
   std::shared_ptr<Doorkeeper> doorkeeper_;
   mutable RecordReader reader_;
   mutable std::string name_;
-  mutable std::string admitted_;
+  mutable std::string last_admitted_;
 };
 
 class IndexSink final : public Sink {
