@@ -17,6 +17,8 @@ struct Column {
   /// Unless null, it is a PostgreSQL array of these. That is read as JSON, but must be bound as
   /// text in PostgreSQL's own spelling.
   Type element = Type::null;
+  /// A MySQL enum or set, which sorts by its declaration but compares as text.
+  bool ranked = false;
 };
 
 using Columns = std::vector<Column>;

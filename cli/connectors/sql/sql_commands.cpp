@@ -31,7 +31,20 @@ const SqlSource& sql_source_of(const Pipeline& pipeline) {
 /// It has no checkpoint, so it can run beside `freshet run`.
 Summary reassemble(Pipeline pipeline, std::shared_ptr<sql::IdList> ids, const RunOptions& options) {
   pipeline.source.step = sql_source_of(pipeline).limited_to(std::move(ids));
-  Summary summary = PipelineJob{pipeline, options}.run();
+  // To a table, "007" and "7" are one row, whose changes must not take different ways.
+  if (!pipeline.sink.step->needs().uses_cluster) pipeline.parallelism = 1;
+  PipelineJob job{pipeline, options};
+  if (job.can_rebuild()) {
+    // Ids cannot be read again after a swap, so they go to both indices instead.
+    const EsAlias alias{pipeline.cluster, job.source.index};
+    const EsGeneration first = alias.ensure(pipeline.sink.step->index_definition());
+    job.aim_at(first);
+    job.source.pending_index = [alias, first] {
+      const EsAlias::View view = alias.look();
+      return (view.live == first ? view.pending : view.live).value_or(EsGeneration{}).write_to;
+    };
+  }
+  Summary summary = job.run();
   if (summary.report.outcome == Report::Outcome::stopped) {
     summary.report.error = "stopped before all documents were written: run the command again";
   }

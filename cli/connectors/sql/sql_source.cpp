@@ -188,8 +188,8 @@ std::unique_ptr<Spout> SqlSource::make_spout(const SourceContext& context) const
     options.events.spout = [events = events_, told = for_events(context)] {
       return events->make_spout(told);
     };
-    options.events.pending_index = context.pending_index;
   }
+  options.events.pending_index = context.pending_index;
   return std::make_unique<SqlSpout>(query(context), std::move(options));
 }
 

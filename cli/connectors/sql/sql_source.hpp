@@ -18,7 +18,7 @@ class SqlSource final : public Source, public DatabaseSource {
   [[nodiscard]] const sql::DatabaseConfig& database() const override { return database_.config(); }
   [[nodiscard]] std::string id_field() const override;
   [[nodiscard]] bool gives_ids() const override { return true; }
-  [[nodiscard]] bool names_indices() const override { return events_ != nullptr; }
+  [[nodiscard]] bool names_indices() const override { return events_ || options_.ids; }
   [[nodiscard]] bool mirrors() const override { return true; }
   [[nodiscard]] bool reassembles() const override { return true; }
   [[nodiscard]] bool needs_order(const SourceContext& context) const override;

@@ -181,8 +181,11 @@ class MysqlRows final : public Rows {
 
 Columns mysql_columns(MYSQL_STMT* statement) {
   Columns columns;
-  for (const MYSQL_FIELD& field : fields_of(statement))
-    columns.push_back({field.name, type_of(field)});
+  for (const MYSQL_FIELD& field : fields_of(statement)) {
+    columns.push_back({.name = field.name,
+                       .type = type_of(field),
+                       .ranked = (field.flags & unsigned{ENUM_FLAG | SET_FLAG}) != 0});
+  }
   return columns;
 }
 

@@ -203,7 +203,7 @@ std::string add_sync(TopologyBuilder& builder, const std::string& name, const So
 
 std::string position_of(const SourceQuery& source, std::size_t tasks) {
   source.validate();
-  Session session{source.database, Access::read, {}};
+  Session session{source.database, Access::read, {}, log_wait};
   const std::vector<Lineage> lineages = lineages_of(session, source);
   Position position = Poller{session, lineages, {}}.present();
   session.run([&](Connection& connection) {

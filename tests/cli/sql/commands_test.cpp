@@ -1,5 +1,6 @@
 // run --once, sync, verify and check on a SQL source.
 
+#include <freshet/operators/elasticsearch/es_rebuild.hpp>
 #include <freshet/tests/cli/sql/blog_test.hpp>
 #include <freshet/tests/support/port.hpp>
 
@@ -92,6 +93,51 @@ TEST_P(SqlCommands, AWrongDatabaseEmptiesTheIndexOnlyByForce) {
   database.run("delete from posts");
   EXPECT_THAT(freshet("run", {"--once", "--force"}), EndsWithStatus(0));
   EXPECT_THAT(indexed(), SizeIs(0));
+}
+
+TEST_P(SqlCommands, ALargerWrongDatabaseDoesNotWearTheToleranceDown) {
+  run_once();
+  database.run("delete from posts; insert into posts select n + 100, 'other', 0, 0 from " +
+               database.numbers(400));
+  for (int round = 0; round < 2; ++round)
+    EXPECT_THAT(freshet("run", {"--once"}), EndsWithStatus(1));
+  EXPECT_THAT(indexed(), SizeIs(20));
+}
+
+TEST_P(SqlCommands, AnIdInAnotherSpellingKeepsItsRowInATable) {
+  database.run("create table flat (id int primary key, title text, changed int, comments text)");
+  write_pipeline({}, {}, "{type: table, database: '${DATABASE_URL}', table: flat}");
+  EXPECT_THAT(freshet("sync", {"--ids", "007"}), EndsWithStatus(0));
+  EXPECT_THAT(database.rows("select id from flat"), SizeIs(1));
+}
+
+TEST_P(SqlCommands, ATableWithAnotherKeyIsRefused) {
+  database.run("create table flat (id int, title text, changed int primary key, comments text)");
+  write_pipeline({}, {}, "{type: table, database: '${DATABASE_URL}', table: flat}");
+  const ProcessResult refused = freshet("sync", {"--ids", "99"});
+  EXPECT_THAT(refused, EndsWithStatus(2));
+  EXPECT_THAT(refused.err, HasSubstr("not the source's"));
+}
+
+TEST_P(SqlCommands, AKeyWithAnEnumIsPagedWhole) {
+  const std::string kind = GetParam() == sql::Dialect::mysql ? "enum('video', 'article')" : "text";
+  database.run(std::format(R"(create table media (kind {0}, id int, primary key (kind, id));
+    insert into media select 'video', n from {1}; insert into media select 'article', n from {1})",
+                           kind, database.numbers(900)));
+  folder.write("blog.yaml", std::format(R"(name: media
+elasticsearch: {{nodes: '${{ES_URL}}', checkpoint_index: '${{CHECKPOINTS}}'}}
+source: {{type: sql, database: '${{DATABASE_URL}}', query: select * from media, key: [kind, id]}}
+sink: {}
+)",
+                                        into_index));
+  EXPECT_EQ(run_once(), 1800);
+}
+
+TEST_P(SqlCommands, IdsThatAreSyncedDuringARebuildReachTheNewIndex) {
+  run_once();
+  const EsRebuild rebuild{EsConfig{url}, index, {.checkpoint_index = checkpoints}};
+  EXPECT_THAT(freshet("sync", {"--ids", "3,4"}), EndsWithStatus(0));
+  EXPECT_THAT(server.documents(rebuild.target().identity), SizeIs(2));
 }
 
 TEST_P(SqlCommands, ATableIsKeptEqualLikeAnIndex) {

@@ -1,11 +1,10 @@
 #include <freshet/operators/sql/sync/compare/patience.hpp>
 
 #include <chrono>
-#include <condition_variable>
-#include <mutex>
 
 #include <freshet/topology/backoff.hpp>
 #include <freshet/topology/log.hpp>
+#include <freshet/topology/sleep.hpp>
 
 namespace freshet::sql::syncing {
 
@@ -23,9 +22,7 @@ void Patience::run(const std::function<void()>& work) const {
     } catch (const Unavailable& outage) {
       if (!stop.stop_requested()) on_wait(outage.what());
     }
-    std::mutex mutex;
-    std::unique_lock lock{mutex};
-    std::condition_variable_any{}.wait_for(lock, stop, backoff.next(), [] { return false; });
+    sleep_for(backoff.next(), stop);
   }
   throw Cancelled{};
 }

@@ -38,6 +38,12 @@ SourceQuery rows_of(Connection& connection, const TableOptions& table,
   const auto is_column = [&](const std::string& name) {
     return std::ranges::contains(names, name);
   };
+  if (std::ranges::all_of(source_key, is_column) &&
+      !std::ranges::is_permutation(source_key, layout.key)) {
+    throw ConfigError{
+        "the table's key is not the source's, so a delete could hit another row: name the source's "
+        "key in the sink's key"};
+  }
   return {.query = "select " + connection.quote(names) + " from " + layout.table,
           .key = std::ranges::all_of(source_key, is_column) ? source_key : layout.key};
 }

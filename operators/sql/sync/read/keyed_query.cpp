@@ -35,9 +35,10 @@ void keep_bindable(Connection& connection, const std::string& sql, std::span<con
   }
 }
 
-/// A refusal that no key explains is the query's own, and must not read as "no rows".
-void read_keys(Connection& connection, const std::string& sql, std::span<const Key> keys,
-               const std::function<void(Rows&)>& read) {
+/// A refusal that no key explains is the query's own, and must not read as "no rows". `sql` is
+/// `unfiltered` with a condition on the keys.
+void read_keys(Connection& connection, const std::string& unfiltered, const std::string& sql,
+               std::span<const Key> keys, const std::function<void(Rows&)>& read) {
   try {
     read(*connection.query(sql, with_keys(keys)));
   } catch (const BadRecord& refusal) {
@@ -46,7 +47,12 @@ void read_keys(Connection& connection, const std::string& sql, std::span<const K
     if (taken.size() == keys.size()) {
       throw FatalError{std::format("the query fails on a row: {}", refusal.what())};
     }
-    if (!taken.empty()) read_keys(connection, sql, taken, read);
+    if (!taken.empty()) return read_keys(connection, unfiltered, sql, taken, read);
+    try {
+      connection.execute(unfiltered + " limit 0");
+    } catch (const BadRecord& fault) {
+      throw FatalError{std::format("the query fails: {}", fault.what())};
+    }
   }
 }
 
@@ -72,7 +78,8 @@ KeyedQuery::KeyedQuery(Connection& connection, std::string_view query, std::vect
       key_{std::move(key)} {
   for (const std::size_t at : find_columns(columns_, key_, role)) {
     types_.push_back(columns_[at].type);
-    quoted_.push_back(connection.quote(columns_[at].name));
+    const std::string name = connection.quote(columns_[at].name);
+    quoted_.push_back(columns_[at].ranked ? std::format("concat({})", name) : name);
   }
   key_list_ = joined(quoted_, ", ");
   has_key_ = joined(quoted_, " is not null and ") + " is not null";
@@ -145,10 +152,12 @@ void KeyedQuery::matching(Connection& connection, std::string_view select,
                           const std::function<void(Rows&)>& read) const {
   std::vector<Key> keys;
   for (const std::string& id : ids) keys.append_range(keys_for(id) | std::views::as_rvalue);
-  const std::string sql =
-      std::format("select {} from {} where ({}) in (:keys)", select, from_, key_list_);
+  const std::string unfiltered = std::format("select {} from {}", select, from_);
+  const std::string sql = std::format("{} where ({}) in (:keys)", unfiltered, key_list_);
   const auto most = static_cast<std::ptrdiff_t>(Parameters::most_values / key_.size());
-  for (const auto some : keys | std::views::chunk(most)) read_keys(connection, sql, some, read);
+  for (const auto some : keys | std::views::chunk(most)) {
+    read_keys(connection, unfiltered, sql, some, read);
+  }
 }
 
 std::vector<Datum> KeyedQuery::values_for(Type type, std::string_view text) const {

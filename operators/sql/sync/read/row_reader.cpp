@@ -157,10 +157,15 @@ Batch RowReader::fetch(std::vector<std::string>& ids) {
         batch.texts.size() > most_bytes ? left.push_back(id) : writer.add(batch, id, *row);
       }
     });
+    // Removals go first, since to a table "abc" may be that same row.
+    Batch whole;
+    whole.version = batch.version;
     for (const std::string& id : ids) {
-      if (answered.insert(id).second) add_removal(batch, id);
+      if (answered.insert(id).second) add_removal(whole, id);
     }
-    return batch;
+    if (whole.size() == 0) return batch;
+    for (std::size_t at = 0; at < batch.size(); ++at) whole.add(batch[at]);
+    return whole;
   });
   ids = std::move(left);
   note_sizes(fetched);

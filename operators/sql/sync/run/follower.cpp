@@ -138,7 +138,8 @@ void Follower::judge(Findings& findings) {
   const bool refused = sweep_->deletes && !findings.is_within(tolerance);
   refusal_ = refused ? findings.refusal(tolerance) : "";
   if (refused && !once_) log::error("{}", refusal_);
-  if (refused) findings.extra = {};
+  // Adding a wrong database's rows would bring the next sweep's deletes within the tolerance.
+  if (refused) findings = {};
   if (findings.none()) return;
   log::info("a sweep repairs {} missing, {} different and {} extra documents", findings.missing,
             findings.different, findings.extra.size());

@@ -40,7 +40,7 @@ class IdsJob final : public Job {
 
   std::optional<Clock::time_point> step() override {
     if (ids_.empty()) return std::nullopt;
-    writer_.write_some(ids_);
+    writer_.write_some(ids_, writer_.pending_index());
     return Clock::time_point{};
   }
 

@@ -37,9 +37,10 @@ class Writer {
   bool serve(Request request);
   /// Raises `gc_deletes`, if that is still to be done and the index exists by now.
   void protect_deletes();
+  /// The index that must get the changes that are known by now too, if any.
+  std::string pending_index();
 
  private:
-  std::string pending_index();
   void update(std::span<const Changes::Partial> partials, std::vector<std::string>& to_assemble);
 
   const SyncOptions& options_;
