@@ -1,6 +1,6 @@
 freshet_test(sql_pipeline
   SOURCES commands_test.cpp freshness_test.cpp
-  LINK freshet::test_databases freshet::test_kafka)
+  LINK freshet::elasticsearch freshet::test_databases freshet::test_kafka)
 target_compile_definitions(sql_pipeline_test PRIVATE
   "FRESHET_COMMAND=\"$<TARGET_FILE:freshet>\""
   "EXAMPLE=\"${PROJECT_SOURCE_DIR}/examples/sql\"")
