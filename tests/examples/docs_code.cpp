@@ -1,5 +1,6 @@
 // Compiles the C++ blocks of docs/, after declaring what they take for granted. Nothing links it.
 
+#include <docs_includes.inc>
 #include <gtest/gtest.h>
 
 #include <freshet/cli/command.hpp>
@@ -8,8 +9,6 @@
 #include <freshet/operators/sql/sync/sql_spout.hpp>
 #include <freshet/operators/sql/sync/sync_mapper.hpp>
 #include <freshet/topology/bolt_harness.hpp>
-
-#include <docs_includes.inc>
 
 namespace freshet::docs {
 
@@ -57,7 +56,7 @@ struct Surroundings {
 };
 
 struct InBolt : Bolt {
-  std::int64_t sum_ = 0;        // NOLINT(readability-identifier-naming): as in a bolt of one's own
+  std::int64_t sum_ = 0;       // NOLINT(readability-identifier-naming): as in a bolt of one's own
   std::vector<Receipt> held_;  // NOLINT(readability-identifier-naming)
 };
 
