@@ -137,6 +137,7 @@ TEST_F(InterruptionTest, ATerminalGetsABarThatLogLinesDoNotBreak) {
     command += ' ' + cli::shell_word(word);
   }
   options.environment["TERM"] = "xterm";
+  options.environment["NO_COLOR"] = "1";
   options.environment["SHELL"] = "/bin/sh";
   ChildProcess terminal{{"script", "--quiet", "--return", "--command", command, "/dev/null"},
                         options};

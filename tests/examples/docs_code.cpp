@@ -14,6 +14,7 @@ namespace freshet::docs {
 
 using namespace std::chrono_literals;
 
+// NOLINTBEGIN(misc-use-internal-linkage): there, what is only declared would have to be defined
 /// The blocks are compiled as members of this, or of a class derived from it.
 struct Surroundings {
   struct AnyBolt : Bolt {
@@ -59,6 +60,8 @@ struct InBolt : Bolt {
   std::int64_t sum_ = 0;       // NOLINT(readability-identifier-naming): as in a bolt of one's own
   std::vector<Receipt> held_;  // NOLINT(readability-identifier-naming)
 };
+
+// NOLINTEND(misc-use-internal-linkage)
 
 #include <docs_blocks.inc>
 

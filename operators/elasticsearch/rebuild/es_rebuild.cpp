@@ -120,19 +120,19 @@ class EsRebuild::Work {
   void seal() {
     force_merge(admin_, index_);
     put_settings(admin_, index_, real_settings_);
-    sealed_ = true;
-    if (await_health(admin_, index_, options_.health_deadline) || options_.force) return;
-    throw FatalError{std::format(
-        "{:?} did not become healthy: see GET /_cluster/allocation/explain, or add --force",
-        index_)};
+    if (!await_health(admin_, index_, options_.health_deadline) && !options_.force) {
+      throw FatalError{std::format(
+          "{:?} did not become healthy: see GET /_cluster/allocation/explain, or add --force",
+          index_)};
+    }
+    served_when_sealed_ = count_live();
   }
 
   void swap() {
-    if (!sealed_) seal();
+    if (!served_when_sealed_) seal();
     elasticsearch::pause(writers_pinned_at_ - Clock::now(), admin_.stop());
-    const std::string live = only_live(AliasState{admin_, alias_}, alias_);
-    refuse_clash(live);
-    compare_counts(live);
+    refuse_clash(only_live(AliasState{admin_, alias_}, alias_));
+    compare_counts();
     lock_.confirm();
     move_alias(admin_, alias_, index_, AliasState::pending_alias(alias_), held_back_);
     index_.clear();
@@ -203,10 +203,16 @@ class EsRebuild::Work {
     log::info("loading the new index {:?}", index_);
   }
 
-  void compare_counts(const std::string& live) const {
+  /// Zero if there is nothing to compare with.
+  [[nodiscard]] std::uint64_t count_live() const {
+    const std::string live = only_live(AliasState{admin_, alias_}, alias_);
+    return live.empty() || options_.force ? 0 : count_documents(admin_, live);
+  }
+
+  void compare_counts() const {
     const std::uint64_t built = count_documents(admin_, index_);
-    if (live.empty() || options_.force) return;
-    const std::uint64_t served = count_documents(admin_, live);
+    // The live index keeps changing, and the new one is as of some time between these two counts.
+    const std::uint64_t served = std::min(served_when_sealed_.value_or(0), count_live());
     const double lacking = static_cast<double>(served) - static_cast<double>(built);
     if (lacking <= (options_.tolerance * static_cast<double>(served)) + 1e-6) return;
     throw FatalError{std::format(
@@ -232,7 +238,7 @@ class EsRebuild::Work {
   EsGeneration target_;
   Aliases held_back_;
   Json real_settings_;
-  bool sealed_ = false;
+  std::optional<std::uint64_t> served_when_sealed_;
   Clock::time_point writers_pinned_at_;
 };
 

@@ -3,6 +3,7 @@
 #include <fstream>
 #include <thread>
 
+#include <freshet/operators/elasticsearch/es_rebuild.hpp>
 #include <freshet/tests/cli/pipeline/pipeline_test.hpp>
 #include <freshet/tests/support/port.hpp>
 
@@ -170,6 +171,19 @@ TEST_F(Rebuild, AnIndexThatShrankTooMuchIsDeletedUnlessForced) {
   write_records(1, 3);
   EXPECT_THAT(rebuild({"--force"}), EndsWithStatus(0));
   EXPECT_EQ(server.documents(index), model);
+}
+
+TEST_F(Rebuild, WhatTheLiveIndexGainsAfterTheCatchingUpDoesNotCountAgainstTheNewOne) {
+  write_records(5);
+  ASSERT_THAT(run_once(), EndsWithStatus(0));
+  EsRebuild rebuilding{EsConfig{url}, index, {.checkpoint_index = checkpoints}};
+  for (const auto& [id, document] : model) {
+    server.must("PUT", std::format("/{}/_doc/{}", rebuilding.target().write_to, id), document);
+  }
+  rebuilding.seal();
+  server.must("PUT", "/" + index + "/_doc/late", "{}");
+  rebuilding.swap();
+  EXPECT_EQ(live(), rebuilding.target().identity);
 }
 
 TEST_F(Rebuild, AnIndexWithTheAliasesNameIsReplacedOnlyOnRequest) {
