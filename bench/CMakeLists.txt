@@ -1,9 +1,8 @@
-find_package(benchmark REQUIRED)
 find_package(GTest REQUIRED)
 find_package(simdjson REQUIRED)
 
 freshet_program(null_sink SOURCES null_sink.cpp LINK freshet::test_http)
-freshet_program(engine SOURCES engine.cpp LINK freshet::runtime benchmark::benchmark)
+freshet_program(engine SOURCES engine.cpp LINK freshet::runtime)
 freshet_program(floor SOURCES floor.cpp LINK freshet::test_http simdjson::simdjson)
 freshet_program(generate_documents SOURCES generate_documents.cpp)
 freshet_program(links SOURCES links.cpp LINK freshet::runtime cppzmq)

@@ -1,14 +1,21 @@
-// The runtime alone: how many tuples a second pass through small topologies.
+// The runtime alone. It runs one small topology once:
+//
+//     engine chained|chained-acked|threads TUPLES
+//     engine word-count SENTENCES SENTENCE_FILE [ADDRESS,ADDRESS WORKER]
+//
+// It prints the seconds from the first emit until the last tuple is done with, and the sum of the
+// numbers and text lengths that reached the sink, for the caller to check.
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
-#include <format>
-#include <random>
+#include <cstdio>
+#include <exception>
+#include <fstream>
+#include <print>
 #include <string>
 #include <unordered_map>
 #include <vector>
-
-#include <benchmark/benchmark.h>
 
 #include <freshet/runtime/run.hpp>
 #include <freshet/topology/topology_builder.hpp>
@@ -19,27 +26,40 @@ using namespace freshet;
 
 constexpr std::int64_t tuples_per_call = 100;
 
+struct Span {
+  Clock::time_point start;
+  Clock::time_point end;
+};
+
 /// Emits (n, text) for n below `count`, taking the texts in turn.
 class TextSpout final : public Spout {
  public:
-  TextSpout(std::int64_t count, std::vector<std::string> texts, Replay replay)
-      : count_{count}, texts_{std::move(texts)}, replay_{replay} {}
+  TextSpout(std::int64_t count, std::vector<std::string> texts, Replay replay, Span* span)
+      : count_{count}, texts_{std::move(texts)}, replay_{replay}, span_{span} {}
 
   [[nodiscard]] SpoutDeclaration declare() const override {
     return {.fields = {"n", "text"}, .replay = replay_};
   }
   Next next(SpoutEmitter& out) override {
-    for (const std::int64_t end = next_ + tuples_per_call; next_ < end; ++next_) {
+    if (next_ == 0) span_->start = Clock::now();
+    const std::int64_t last = count_ - 1;
+    for (const std::int64_t end = std::min(next_ + tuples_per_call, last); next_ < end; ++next_) {
       out.emit({next_, texts_[turn_]});
       if (++turn_ == texts_.size()) turn_ = 0;
     }
-    return next_ < count_ ? Next::more : Next::finished;
+    if (next_ < last) return Next::more;
+    // Its id is given back once all are acked. Without acks, a chain is through when this returns.
+    out.emit({last, texts_[turn_]}, "last");
+    span_->end = Clock::now();
+    return Next::finished;
   }
+  void ack(Value /*message_id*/) override { span_->end = Clock::now(); }
 
  private:
   std::int64_t count_;
   std::vector<std::string> texts_;
   Replay replay_;
+  Span* span_;
   std::int64_t next_ = 0;
   std::size_t turn_ = 0;
 };
@@ -56,21 +76,9 @@ class SumBolt final : public Bolt {
   Counter* sum_ = nullptr;
 };
 
-void measure(benchmark::State& state, const TopologyBuilder& builder, std::int64_t items,
-             std::int64_t expected_sum) {
-  const Topology topology = builder.build();
-  for ([[maybe_unused]] const auto iteration : state) {
-    if (std::cmp_not_equal(run(topology).total("sum"), expected_sum)) {
-      state.SkipWithError("the result is wrong");
-    }
-  }
-  state.SetItemsProcessed(state.iterations() * items);
-}
-
-void spout_map_sink(benchmark::State& state, Replay replay, bool threads) {
-  constexpr std::int64_t count = 20'000'000;
+Topology spout_map_sink(std::int64_t count, Replay replay, bool threads, Span& span) {
   TopologyBuilder builder;
-  builder.spout<TextSpout>("spout", count, std::vector{std::string(100, 'x')}, replay);
+  builder.spout<TextSpout>("spout", count, std::vector{std::string(100, 'x')}, replay, &span);
   BoltSpec& map = builder.bolt("map", {"n", "text"}, [](const Tuple& input, Emitter& out) {
     out.emit({input[0].as_integer() + 1, input[1]});
   });
@@ -81,26 +89,28 @@ void spout_map_sink(benchmark::State& state, Replay replay, bool threads) {
     map.own_thread();
     sink.own_thread();
   }
-  measure(state, builder, count, (count * (count + 1) / 2) + (count * 100));
+  return builder.build();
 }
 
 struct TextHash : std::hash<std::string_view> {
   using is_transparent = void;
 };
 
-void word_count(benchmark::State& state) {
-  constexpr std::int64_t sentences = 1'000'000;
-  constexpr std::int64_t words = sentences * 10;
-  // Each of 1,000 words comes equally often, so the sum of the running counts is known.
-  std::vector<int> order(10'000);
-  for (int at = 0; int& word : order) word = at++ % 1000;
-  std::ranges::shuffle(order, std::mt19937{1});
-  std::vector<std::string> texts(1000);
-  for (std::size_t at = 0; const int word : order)
-    texts[at++ / 10] += std::format("word{:03} ", word);
+/// One a line, with a space after every word.
+std::vector<std::string> read_sentences(const std::string& path) {
+  std::vector<std::string> sentences;
+  std::ifstream file{path};
+  for (std::string line; std::getline(file, line);) {
+    if (!line.ends_with(' ')) throw ConfigError{"each sentence must end with a space"};
+    sentences.push_back(line);
+  }
+  if (sentences.empty()) throw ConfigError{"there are no sentences in " + path};
+  return sentences;
+}
 
+Topology word_count(std::int64_t count, const std::vector<std::string>& sentences, Span& span) {
   TopologyBuilder builder;
-  builder.spout<TextSpout>("sentences", sentences, texts, Replay::in_order);
+  builder.spout<TextSpout>("sentences", count, sentences, Replay::in_order, &span).worker(0);
   builder
       .bolt("split", {"word"},
             [](const Tuple& input, Emitter& out) {
@@ -122,19 +132,36 @@ void word_count(benchmark::State& state) {
       .parallelism(2)
       .fields_grouping("split", {"word"});
   builder.bolt<SumBolt>("sink").parallelism(2).from("count");
-  constexpr std::int64_t each = words / 1000;
-  measure(state, builder, words, (1000 * each * (each + 1) / 2) + (words * 7));
+  return builder.build();
 }
 
-void timed(benchmark::internal::Benchmark* benchmark) {
-  benchmark->UseRealTime()->MeasureProcessCPUTime()->Unit(benchmark::kMillisecond);
+Topology choose(const std::vector<std::string>& arguments, Span& span) {
+  if (arguments.size() < 3) throw ConfigError{"usage: engine TOPOLOGY COUNT [SENTENCE_FILE]"};
+  const std::string& name = arguments[1];
+  const std::int64_t count = std::stoll(arguments[2]);
+  if (count < 1) throw ConfigError{"the count must be at least 1"};
+  if (name == "chained") return spout_map_sink(count, Replay::never, false, span);
+  if (name == "chained-acked") return spout_map_sink(count, Replay::in_order, false, span);
+  if (name == "threads") return spout_map_sink(count, Replay::in_order, true, span);
+  if (name == "word-count") return word_count(count, read_sentences(arguments.at(3)), span);
+  throw ConfigError{"there is no topology named " + name};
 }
-
-BENCHMARK_CAPTURE(spout_map_sink, chained, Replay::never, false)->Apply(timed);
-BENCHMARK_CAPTURE(spout_map_sink, chained_acked, Replay::in_order, false)->Apply(timed);
-BENCHMARK_CAPTURE(spout_map_sink, threads_acked, Replay::in_order, true)->Apply(timed);
-BENCHMARK(word_count)->Apply(timed);
 
 }  // namespace
 
-BENCHMARK_MAIN();
+int main(int argc, char** argv) try {
+  const std::vector<std::string> arguments{argv, std::next(argv, argc)};
+  RunOptions options;
+  if (arguments.size() > 4) {
+    set_workers(options.cluster, arguments[4], arguments.at(5));
+    options.cluster.key = "a key that guards nothing but these words";
+  }
+  Span span;
+  const Report report = run(choose(arguments, span), options);
+  if (report.exit_status() != 0) throw FatalError{report.error};
+  const std::chrono::duration<double> seconds = span.end - span.start;
+  std::println(R"({{"seconds":{},"sum":{}}})", seconds.count(), report.total("sum"));
+} catch (const std::exception& error) {
+  std::ignore = std::fprintf(stderr, "engine: %s\n", error.what());
+  return 1;
+}

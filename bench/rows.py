@@ -30,6 +30,16 @@ class Goal:
     def describe_target(self) -> str:
         return f"{'at most' if self.at_most else 'at least'} {self.target:g}{self.unit}"
 
+    def verdict(self, value: float) -> str:
+        return "met" if self.margin(value) >= 1 else "missed"
+
+    def describe(self, values: Sequence[float]) -> str:
+        name = f"{self.work}, beside {self.beside}"
+        if not values:
+            return f"{name}: not measured"
+        verdict = self.verdict(statistics.median(values))
+        return f"{name}: {harness.spread(values)}; target {self.describe_target()}, {verdict}"
+
 
 class Row(Enum):
     FLOOR = Goal("Load into a null sink", "the floor program", 1)
@@ -48,13 +58,7 @@ class Row(Enum):
 
 def report(row: Row, values: Sequence[float]) -> None:
     """Prints a row, given its value in each round, and appends it to the file in VARIABLE."""
-    goal = row.value
-    verdict = "met" if goal.margin(statistics.median(values)) >= 1 else "missed"
-    print(
-        f"{goal.work}, beside {goal.beside}: {harness.spread(values)}; "
-        f"the target of {goal.describe_target()} is {verdict}",
-        flush=True,
-    )
+    print(row.value.describe(values), flush=True)
     if path := os.environ.get(VARIABLE):
         with Path(path).open("a") as file:
             print(json.dumps({"row": row.name, "values": list(values)}), file=file)
