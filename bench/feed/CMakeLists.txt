@@ -1,2 +1,2 @@
 freshet_program(rapidjson_parse SOURCES rapidjson_parse.cpp)
-target_include_directories(rapidjson_parse SYSTEM PRIVATE "${RAPIDJSON_INCLUDE_DIR}")
+target_link_libraries(rapidjson_parse PRIVATE rapidjson::headers)

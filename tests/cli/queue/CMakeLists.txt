@@ -8,7 +8,7 @@ function(freshet_queue_test name)
   freshet_expose(${name}_test PRIVATE tests/cli)
 endfunction()
 
-freshet_queue_test(amqp_pipeline SOURCES amqp_pipeline_test.cpp LINK freshet::amqp ${FRESHET_PROTON_LIBRARY})
+freshet_queue_test(amqp_pipeline SOURCES amqp_pipeline_test.cpp LINK freshet::amqp proton::proton)
 freshet_queue_test(kafka_pipeline SOURCES kafka_pipeline_test.cpp LINK freshet::test_kafka)
 target_compile_definitions(amqp_pipeline_test PRIVATE "SUBMIT_EXAMPLE=\"$<TARGET_FILE:queue_submit>\"")
 add_dependencies(amqp_pipeline_test queue_submit)

@@ -1,2 +1,2 @@
 freshet_test(amqp SOURCES amqp_test.cpp
-  LINK freshet::amqp freshet::test_queue ${FRESHET_PROTON_LIBRARY})
+  LINK freshet::amqp freshet::test_queue proton::proton)
