@@ -14,7 +14,7 @@ from harness import ROOT
 
 targets: list[str] = []
 
-BENCHMARKS = ["load", "loaders", "server", "tuples", "engines", "latency"]
+BENCHMARKS = ["loaders", "server", "tuples", "engines", "latency"]
 NEEDS_SERVER = {"server"}
 
 

@@ -104,7 +104,7 @@ def quiet_file(seconds: float) -> Sequence[float]:
         settings = {
             "name": "quiet",
             "elasticsearch": {"nodes": sink.url},
-            "source": {"type": "file", "path": str(file), "follow": True},
+            "source": {"type": "file", "path": str(file)},
             "sink": {"type": "index", "index": "bench"},
         }
         pipeline.write_text(json.dumps(settings))
