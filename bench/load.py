@@ -3,13 +3,33 @@
 import argparse
 import json
 import tempfile
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import harness
 from harness import BIN, Sample
 
 targets = ["freshet", "floor", "null_sink", "generate_documents"]
+
+
+def measure_afresh(command: harness.Command) -> Sample:
+    """Runs a program of Freshet's with no earlier state. Its output is its report."""
+    with tempfile.TemporaryDirectory() as state:
+        return harness.measure([*command, "--state-dir", state, "--json"])
+
+
+def freshet_load(files: Sequence[Path], url: str, index: str, *flags: str | Path) -> Sample:
+    target = ["--index", index, "--url", url, "--id-field", "id"]
+    return measure_afresh([BIN / "freshet", "load", *files, *target, *flags])
+
+
+def check_report(sample: Sample, records: int) -> None:
+    report = json.loads(sample.output)
+    accounted = report["indexed"] + report["skipped"] + report.get("replaced", 0)
+    if not report["read"] == accounted == records:
+        raise harness.BenchmarkError(f"the report is not of {records} records: {sample.output}")
 
 
 @dataclass(frozen=True)
@@ -22,20 +42,20 @@ class Job:
         return self.measure([BIN / "floor", self.file, self.sink.url])
 
     def freshet(self, *flags: str) -> Sample:
-        with tempfile.TemporaryDirectory() as state:
-            target = ["--index", "bench", "--url", self.sink.url, "--id-field", "id", *flags]
-            return self.measure(
-                [BIN / "freshet", "load", self.file, *target, "--state-dir", state, "--json"]
-            )
+        run = partial(freshet_load, [self.file], self.sink.url, "bench", *flags)
+        return self.counted("freshet", run)
 
     def measure(self, command: harness.Command) -> Sample:
+        return self.counted(str(command[0]), partial(harness.measure, command))
+
+    def counted(self, program: str, run: Callable[[], Sample]) -> Sample:
         before = self.sink.documents_received()
-        sample = harness.measure(command)
+        sample = run()
         received = self.sink.documents_received() - before
         reported = json.loads(sample.output)["indexed"]
         if not received == reported == self.documents:
             raise harness.BenchmarkError(
-                f"of {self.documents} documents, {command[0]} reported {reported} "
+                f"of {self.documents} documents, {program} reported {reported} "
                 f"and the sink received {received}"
             )
         return sample

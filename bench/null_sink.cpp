@@ -1,10 +1,17 @@
 // A server that answers like OpenSearch and stores nothing, so that a benchmark times the client.
 // It prints its URL, and ends when its standard input closes. `GET /_received` gives its counts.
+// `PUT /_tape` has it keep each bulk's path and body, until `GET /_tape` fetches them.
+// An argument delays every reply by that many milliseconds, as a distant server would.
 
 #include <atomic>
+#include <chrono>
 #include <cstdio>
 #include <format>
+#include <mutex>
 #include <print>
+#include <string>
+#include <thread>
+#include <utility>
 
 #include <freshet/tests/support/http_server.hpp>
 
@@ -47,8 +54,10 @@ class NullSink {
   HttpResponse answer(const HttpRequest& request) {
     const auto path = request.path();
     if (request.is_bulk()) {
+      if (taping_) record(request);
       return request.header("Content-Encoding") ? bulk(request.plain_body()) : bulk(request.body);
     }
+    if (path == "/_tape") return switch_tape(request.method == "PUT");
     if (path == "/") return {.body = greeting};
     if (path == "/_received") {
       return {.body = std::format(R"({{"documents":{},"deletes":{},"bulks":{}}})",
@@ -70,9 +79,22 @@ class NullSink {
   }
 
  private:
+  void record(const HttpRequest& request) {
+    const std::scoped_lock lock{tape_mutex_};
+    tape_.append(request.path()).append("\n").append(request.plain_body());
+  }
+
+  HttpResponse switch_tape(bool on) {
+    const std::scoped_lock lock{tape_mutex_};
+    taping_ = on;
+    return {.body = std::exchange(tape_, {})};
+  }
+
   // The reply is what `filter_path=errors,items.*.status,items.*.error` leaves.
   HttpResponse bulk(std::string_view body) {
-    HttpResponse response{.body = R"({"errors":false,"items":[)"};
+    // Elastic's clients refuse a reply without this header.
+    HttpResponse response{.headers = {{"X-Elastic-Product", "Elasticsearch"}},
+                          .body = R"({"errors":false,"items":[)"};
     auto& reply = response.body;
     reply.reserve(body.size() / 8);
     std::size_t documents = 0;
@@ -108,14 +130,19 @@ class NullSink {
   std::atomic<std::size_t> documents_ = 0;
   std::atomic<std::size_t> deletes_ = 0;
   std::atomic<std::size_t> bulks_ = 0;
+  std::atomic<bool> taping_ = false;
+  std::mutex tape_mutex_;
+  std::string tape_;
 };
 
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
+  const std::chrono::milliseconds delay{argc > 1 ? std::stoi(argv[1]) : 0};
   NullSink sink;
   const freshet::testing::HttpServer server(
       [&](const HttpRequest& request, HttpConnection& client, const std::stop_token&) {
+        std::this_thread::sleep_for(delay);
         client.reply(request, sink.answer(request));
       });
   std::println("{}", server.port().url());
