@@ -15,6 +15,9 @@ import org.apache.flink.api.connector.sink2.SinkWriter;
 import org.apache.flink.api.connector.source.lib.NumberSequenceSource;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.jobgraph.JobGraph;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.types.LongValue;
 import org.apache.flink.util.Collector;
@@ -37,13 +40,24 @@ final class WordCount {
   static void main(String[] arguments) throws Exception {
     if (!arguments[1].equals("1")) throw new IllegalArgumentException("it runs as one worker");
     List<String> sentences = Files.readAllLines(Path.of(arguments[0]));
-    for (String line = IO.readln(); line != null; line = IO.readln()) {
-      total.set(0);
-      checkpoints.set(0);
-      count(sentences, Long.parseLong(line));
-      IO.println(
-          "{\"seconds\":%s,\"sum\":%s,\"checkpoints\":%s}"
-              .formatted((end.get() - start.get()) / 1e9, total, checkpoints));
+    var cluster =
+        new MiniCluster(
+            new MiniClusterConfiguration.Builder()
+                .setConfiguration(settings())
+                .setNumSlotsPerTaskManager(COUNTERS)
+                .build());
+    try {
+      cluster.start();
+      for (String line = IO.readln(); line != null; line = IO.readln()) {
+        total.set(0);
+        checkpoints.set(0);
+        cluster.executeJobBlocking(job(sentences, Long.parseLong(line)));
+        IO.println(
+            "{\"seconds\":%s,\"sum\":%s,\"checkpoints\":%s}"
+                .formatted((end.get() - start.get()) / 1e9, total, checkpoints));
+      }
+    } finally {
+      cluster.close();
     }
   }
 
@@ -58,7 +72,7 @@ final class WordCount {
             "restart-strategy.type", "none"));
   }
 
-  private static void count(List<String> sentences, long count) throws Exception {
+  private static JobGraph job(List<String> sentences, long count) {
     var job = StreamExecutionEnvironment.createLocalEnvironment(COUNTERS, settings());
     job.fromSource(new NumberSequenceSource(0, count - 1), WatermarkStrategy.noWatermarks(), "n")
         .setParallelism(1)
@@ -67,7 +81,7 @@ final class WordCount {
         .keyBy(word -> word, Types.STRING)
         .map(new Count())
         .sinkTo(_ -> new Sum());
-    job.execute("word-count");
+    return job.getStreamGraph().getJobGraph();
   }
 
   private record Split(List<String> sentences) implements FlatMapFunction<Long, String> {
