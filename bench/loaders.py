@@ -119,7 +119,7 @@ def check_contents(programs: dict[str, Callable[[Job], Sample]], sink: harness.N
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--documents", type=int, default=2_000_000, help="in each timed run")
     parser.add_argument(
-        "--slow-documents", type=int, default=250_000, help="for rsyslog and Python, and for tuning"
+        "--slow-documents", type=int, default=150_000, help="for rsyslog and Python, and for tuning"
     )
     parser.add_argument("--rounds", type=int, default=5, help="timed runs of each program")
     parser.add_argument("--rivals", nargs="+", choices=RIVALS, default=[*RIVALS], help="to run")
