@@ -35,7 +35,7 @@ std::string Report::to_json() const {
   JsonObject report;
   report.add("outcome", outcome_names.at(std::to_underlying(outcome)));
   if (!error.empty()) report.add("error", log::printable(error));
-  for (const char* name : {"read", "indexed", "deleted", "skipped", "dead_letters"}) {
+  for (const char* name : {"read", "indexed", "deleted", "skipped", "replaced", "dead_letters"}) {
     report.add(name, total(name));
   }
   if (earlier_dead_letters > 0) report.add("earlier_dead_letters", earlier_dead_letters);
@@ -66,6 +66,7 @@ void Report::log() const {
   for (const char* name : {"indexed", "deleted", "skipped", "queued"}) {
     if (total(name) > 0) totals += std::format(", {} {}", name, total(name));
   }
+  if (total("replaced") > 0) totals += std::format(" ({} replaced unsent)", total("replaced"));
   const std::uint64_t letters = total("dead_letters");
   if (letters > 0) totals += std::format(", dead letters {}", letters);
   if (error.empty() || total("read") > 0) {

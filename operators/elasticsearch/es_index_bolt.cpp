@@ -6,6 +6,7 @@
 
 #include <freshet/operators/elasticsearch/bulk/bulk_writer.hpp>
 #include <freshet/operators/elasticsearch/bulk/order_rules.hpp>
+#include <freshet/operators/elasticsearch/bulk/pipeline_probe.hpp>
 #include <freshet/operators/elasticsearch/bulk/refresh.hpp>
 #include <freshet/operators/elasticsearch/bulk/writer_marker.hpp>
 #include <freshet/operators/elasticsearch/client/dialect.hpp>
@@ -30,6 +31,7 @@ class EsIndexBolt::Task {
         encoder_{bolt.make_mapper_(), indices_, Dialect{server}},
         writer_{options_, context, std::random_device{}()},
         transport_{std::move(transport)},
+        probe_{*transport_, context},
         driver_{writer_.pump(), *transport_, context, [this] { step(); }} {
     if (marker_.found_orphans()) writer_.gate().hold_all(context.now() + options_.grace_period);
     step();
@@ -86,6 +88,7 @@ class EsIndexBolt::Task {
   /// Does all that has become possible, and tells the runtime how things stand.
   void step() {
     const Clock::time_point now = context_.now();
+    if (Index* const index = writer_.take_contended()) probe_.look_at(*index, now);
     writer_.advance(now);
     if (writer_.full()) writer_.pump().hurry();
     driver_.drive(now);
@@ -107,6 +110,7 @@ class EsIndexBolt::Task {
   WriteEncoder encoder_;
   BulkWriter writer_;
   std::unique_ptr<EsTransport> transport_;
+  PipelineProbe probe_;
   PumpDriver driver_;
   bool full_ = false;
   std::string waiting_;

@@ -15,7 +15,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 16> known_help{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 17> known_help{{
     {"read", "Records that a spout has read."},
     {"acked", "Records that are done with, dead letters included."},
     {"replayed", "Records that were sent again after a failure."},
@@ -28,6 +28,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 16> known_he
     {"indexed", "Writes that the server confirmed."},
     {"deleted", "Deletes that the server confirmed."},
     {"skipped", "Records that were left out on purpose."},
+    {"replaced", "Skipped writes that were not sent, since a later one replaced their document."},
     {"retries", "Items that were sent to the server again."},
     {"lag_records", "Records that a source has yet to read."},
     {"lag_bytes", "Bytes that a source has yet to read."},

@@ -62,6 +62,29 @@ std::vector<std::uint64_t> totals(const Report& report) {
 }
 using Totals = std::vector<std::uint64_t>;
 
+TEST_F(EsIndex, LeavesReplacedWritesOutUnlessTheIndexRunsAnIngestPipeline) {
+  const std::string renames = server.unique_name();
+  server.must("PUT", "/_ingest/pipeline/" + renames,
+              R"({"processors":[{"set":{"field":"_id","value":"{{n}}"}}]})");
+  constexpr std::size_t count = 150'000;
+  std::vector<Json> documents;
+  documents.reserve(count);
+  Rows rows;
+  for (std::size_t n = 0; n < count; ++n) {
+    rows.push_back({documents.emplace_back(JsonObject{}.add("n", n % 997)), n % 5});
+  }
+  const std::string plain = server.create_index();
+  const Report report = load({.index = plain}, {"source", "id"}, rows);
+  EXPECT_GT(report.total("replaced"), 0);
+  EXPECT_EQ(report.total("indexed") + report.total("skipped"), count);
+  EXPECT_EQ(server.documents(plain).at("4"), documents.back().text());
+
+  const std::string piped = server.create_index("{}", R"({"default_pipeline":")" + renames + "\"}");
+  rows.resize(20'000);
+  EXPECT_EQ(load({.index = piped}, {"source", "id"}, rows).total("replaced"), 0);
+  EXPECT_THAT(server.documents(piped), SizeIs(997));
+}
+
 TEST_F(EsIndex, StoresStormsTuplesByteForByteAndSearchably) {
   const std::string index = server.create_index("{}", R"({"refresh_interval":-1})");
   const std::string longest(512, 'x');

@@ -41,6 +41,7 @@ BulkWriter::BulkWriter(const EsIndexOptions& options, BoltContext& context,
       indexed_{context.counter("indexed")},
       deleted_{context.counter("deleted")},
       skipped_{context.counter("skipped")},
+      replaced_{context.counter("replaced")},
       retries_{context.counter("retries")},
       tally_{context},
       history_{inputs_.order == Order::kept ? std::nullopt : std::make_optional<History>(context)},
@@ -60,6 +61,7 @@ void BulkWriter::submit(Write& write, const WriteText& text) {
       skip(write);
       return;
     }
+    write.plain = write.plain && history_->is_latest(write);
   }
   BulkBatch& batch = room_for(*text.route, text.size());
   if (!write.ordered || gate_.admit(write, batch.number())) {
@@ -67,6 +69,7 @@ void BulkWriter::submit(Write& write, const WriteText& text) {
     pump_.add({text.head, text.source, text.tail});
     return;
   }
+  if (write.plain && write.replaces()) contended_ = write.index;
   ParkedWrite parked{.write = std::move(write), .route = text.route};
   parked.text.reserve(text.size());
   parked.text.append(text.head).append(text.source).append(text.tail);
@@ -200,6 +203,12 @@ void BulkWriter::send(ParkedWrite& parked) {
 void BulkWriter::skip(Write& write) {
   tally_.count(skipped_, write.receipt.origin());
   write.receipt.ack();
+}
+
+void BulkWriter::skip_covered(Write& write) {
+  const std::uint64_t before = skipped_.value();
+  skip(write);
+  replaced_.add(skipped_.value() - before);
 }
 
 }  // namespace freshet::elasticsearch

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <freshet/operators/elasticsearch/bulk/bulk_batch.hpp>
@@ -35,6 +36,8 @@ class BulkWriter final : private BulkBatch::Owner, private DocumentGate::Outlet 
   [[nodiscard]] bool full() const {
     return pump_.backlogged() || pump_.bytes() + gate_.bytes() >= options_.buffer_bytes;
   }
+  /// The index of the last write that had to wait for another to its document, once.
+  [[nodiscard]] Index* take_contended() { return std::exchange(contended_, nullptr); }
   /// What is holding writes up, or nothing.
   [[nodiscard]] std::string waiting(Clock::time_point now) const;
 
@@ -49,6 +52,7 @@ class BulkWriter final : private BulkBatch::Owner, private DocumentGate::Outlet 
   std::uint32_t batch_for(const ParkedWrite& parked) override;
   void send(ParkedWrite& parked) override;
   void skip(Write& write) override;
+  void skip_covered(Write& write) override;
 
   BulkBatch& room_for(const Route& route, std::size_t size) {
     return static_cast<BulkBatch&>(pump_.room_for(route, size));
@@ -59,6 +63,7 @@ class BulkWriter final : private BulkBatch::Owner, private DocumentGate::Outlet 
   Counter& indexed_;
   Counter& deleted_;
   Counter& skipped_;
+  Counter& replaced_;
   Counter& retries_;
   std::uint64_t counted_retries_ = 0;
   Tally tally_;
@@ -66,6 +71,7 @@ class BulkWriter final : private BulkBatch::Owner, private DocumentGate::Outlet 
   DocumentGate gate_;
   Pump pump_;
   std::vector<ParkedWrite> for_data_streams_;
+  Index* contended_ = nullptr;
 };
 
 }  // namespace freshet::elasticsearch

@@ -46,6 +46,7 @@ void DocumentGate::finish(const Write& write, bool done) {
   if (applied && history_ != nullptr) history_->confirm(write);
   Document& document = *documents_.find(write.document);
   --document.admitted;
+  document.applied = applied;
   document.exists = write.action == EsAction::create && write.routing == 0 &&
                     (applied || write.effect == Write::Effect::conflict);
   reconsider(write.document, document);
@@ -87,6 +88,11 @@ void DocumentGate::release_line(const DocumentKey& key, Outlet& outlet) {
   if (found == lines_.end()) return;
   std::list<ParkedWrite>& line = found->second;
   Document& document = documents_[key];
+  if (!line.empty() && line.front().covered) {
+    if (document.admitted > 0) return;
+    uncover(line, document.applied, outlet);
+  }
+  if (cover(line, document, outlet)) return;
   for (auto parked = line.begin(); parked != line.end();) {
     if (history_ != nullptr && history_->superseded(parked->write)) {
       outlet.skip(parked->write);
@@ -106,6 +112,37 @@ void DocumentGate::release_line(const DocumentKey& key, Outlet& outlet) {
   lines_.erase(found);
   document.has_line = false;
   reconsider(key, document);
+}
+
+void DocumentGate::uncover(std::list<ParkedWrite>& line, bool applied, Outlet& outlet) {
+  for (auto parked = line.begin(); parked != line.end() && parked->covered;) {
+    if (applied) {
+      outlet.skip_covered(parked->write);
+      bytes_ -= bytes_of(*parked);
+      parked = line.erase(parked);
+    } else {
+      // Trying the next to last would cost a round trip for each that the server refuses.
+      parked->covered = parked->write.plain = false;
+      ++parked;
+    }
+  }
+}
+
+bool DocumentGate::cover(std::list<ParkedWrite>& line, Document& document, Outlet& outlet) {
+  if (line.size() < 2 || document.admitted > 0) return false;
+  ParkedWrite& last = line.back();
+  const auto is_like_last = [&](const ParkedWrite& parked) {
+    return parked.write.replaceable() && parked.write.routing == last.write.routing;
+  };
+  if (!std::ranges::all_of(line, is_like_last)) return false;
+  if (history_ != nullptr && history_->superseded(last.write)) return false;
+  const std::uint32_t batch = outlet.batch_for(last);
+  if (!may_join(document, last.write, batch) || !enter(document, last.write, batch)) return false;
+  outlet.send(last);
+  bytes_ -= bytes_of(last);
+  line.pop_back();
+  for (ParkedWrite& parked : line) parked.covered = true;
+  return true;
 }
 
 void DocumentGate::drop_stale() {

@@ -17,7 +17,9 @@ namespace freshet::elasticsearch {
 /// Keeps the writes to each document in order.
 ///
 /// All of a document's unfinished writes that are in a batch are in the same one, which the server
-/// applies in order. Any others wait in the document's line, and leave it together.
+/// applies in order. Any others wait in the document's line, and leave it together. If
+/// each of those replaces the whole document, only the last is sent. The others stay, covered by
+/// it, until it is applied, and are sent after all if it is not.
 class DocumentGate {
  public:
   /// Where writes go from a line.
@@ -28,6 +30,8 @@ class DocumentGate {
     virtual std::uint32_t batch_for(const ParkedWrite& parked) = 0;
     virtual void send(ParkedWrite& parked) = 0;
     virtual void skip(Write& write) = 0;
+    /// As `skip`, for a write that was never sent.
+    virtual void skip_covered(Write& write) = 0;
   };
 
   /// Without a history, writes are taken to arrive in order.
@@ -38,6 +42,7 @@ class DocumentGate {
   /// Lets a write that has just arrived into `batch`, if it may go now. If not, `park` it.
   [[nodiscard]] bool admit(const Write& write, std::uint32_t batch) {
     Document& document = documents_[write.document];
+    if (document.admitted > 0 && write.replaceable()) return false;
     return !document.has_line && may_join(document, write, batch) && enter(document, write, batch);
   }
   void park(ParkedWrite parked);
@@ -74,6 +79,7 @@ class DocumentGate {
     EsAction last = EsAction::index;
     bool exists = false;  // for certain, so that further creates can do nothing
     bool has_line = false;
+    bool applied = false;  // the write that finished last
   };
 
   struct Hold {
@@ -101,6 +107,9 @@ class DocumentGate {
   }
   std::list<ParkedWrite>& line_of(const ParkedWrite& parked);
   void release_line(const DocumentKey& key, Outlet& outlet);
+  void uncover(std::list<ParkedWrite>& line, bool applied, Outlet& outlet);
+  /// False if the line cannot be sent as its last write.
+  bool cover(std::list<ParkedWrite>& line, Document& document, Outlet& outlet);
   /// Forgets the document, or has its line released, if nothing is in the way any more.
   void reconsider(const DocumentKey& key, const Document& document);
 

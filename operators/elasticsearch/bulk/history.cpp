@@ -36,6 +36,11 @@ bool History::arrive(const Write& write) {
   return true;
 }
 
+bool History::is_latest(const Write& write) {
+  const Entry* const entry = entries_.find(key_of(write));
+  return entry == nullptr || place_of(write) >= entry->latest;
+}
+
 bool History::superseded(const Write& write) {
   const Entry* const entry = entries_.find(key_of(write));
   return entry != nullptr && place_of(write) < entry->confirmed;

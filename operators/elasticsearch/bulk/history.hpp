@@ -18,6 +18,8 @@ class History {
 
   /// Notes an arrival. False if it is late, and neither applying nor dropping it would be right.
   [[nodiscard]] bool arrive(const Write& write);
+  /// Whether no later record's write has arrived.
+  [[nodiscard]] bool is_latest(const Write& write);
   /// Whether a later record's write has been confirmed.
   [[nodiscard]] bool superseded(const Write& write);
   /// Notes that the write joins `batch`, unless a later record's is in there already.

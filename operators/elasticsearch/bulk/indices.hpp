@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -26,6 +27,8 @@ struct Index {
   bool fixed = false;      ///< The mapper has no other.
   bool data_stream = false;
   bool written = false;
+  bool without_pipeline = false;  ///< For certain, as of the last probe.
+  std::chrono::steady_clock::time_point probe_again_at;
 };
 
 /// The indices that one task has met.

@@ -29,6 +29,7 @@ struct Write {
   bool derived_id = false;
   bool versioned = false;
   bool ordered = false;    ///< It has to keep its place among the writes to its document.
+  bool plain = false;      ///< It is ordered, came in its turn, and names no pipeline or parameter.
   bool uncertain = false;  ///< An attempt went unanswered.
   Effect effect = Effect::applied;
 
@@ -36,6 +37,8 @@ struct Write {
   [[nodiscard]] bool replaces() const {
     return action == EsAction::index || action == EsAction::delete_;
   }
+  /// Whether it need not be sent if a later one of its kind is applied, and can be that later one.
+  [[nodiscard]] bool replaceable() const { return plain && replaces() && index->without_pipeline; }
 };
 
 /// A write that is in no batch.
@@ -43,6 +46,7 @@ struct ParkedWrite {
   Write write;
   const Route* route = nullptr;
   std::string text;
+  bool covered = false;  ///< A later write was sent in its place.
 };
 
 }  // namespace freshet::elasticsearch

@@ -99,6 +99,7 @@ WriteText WriteEncoder::encode(const Tuple& tuple, Write& write) {
   }
 
   start_line(write, id_of(tuple, write));
+  write.plain = write.ordered && settings.pipeline.empty() && params.empty();
   if (dialect_.can_require_alias() && write.index->name.ends_with(write_alias_suffix)) {
     settings.require_alias = true;
   }

@@ -40,7 +40,8 @@ class FakeCluster::Transport final : public EsTransport {
       cluster_.pending.emplace_back(http.target, http.body, bulk_items(http), std::move(done));
     } else {
       cluster_.other_paths.push_back(http.target);
-      done(freshet::HttpResponse{.status = 200});
+      done(freshet::HttpResponse{
+          .status = 200, .body = R"({"things":{"settings":)" + cluster_.index_settings + "}}"});
     }
   }
 

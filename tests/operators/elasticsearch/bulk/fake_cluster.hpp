@@ -43,6 +43,7 @@ class FakeCluster {
   EsIndexOptions options;
   BoltHarness::Options setting;
   ServerInfo server;
+  std::string index_settings;  ///< Flat. By default the server does not say.
 
   std::deque<Request> pending;           ///< Bulk requests, oldest first.
   std::vector<std::string> other_paths;  ///< Other requests are answered at once.

@@ -68,6 +68,67 @@ TEST_F(Ordering, AHotDocumentCostsNoRoundTripForEachWrite) {
   }
 }
 
+/// The first write to "a" is in flight, and the index has been looked at.
+class Replacing : public Ordering {
+ protected:
+  void start_with_settings(std::string settings = "{}") {
+    index_settings = std::move(settings);
+    start();
+    send("first", 0);
+    answer();
+    send("a", 1);
+    send("a", 2);
+    bolt->advance();
+  }
+};
+
+TEST_F(Replacing, OnlyTheLastWaitingWriteIsSentAndTheOthersAreAckedWithIt) {
+  start_with_settings();
+  send("a", 3, "delete");
+  send("a", 4);
+  answer();
+  EXPECT_THAT(sent(), ElementsAre("index a 4"));
+  EXPECT_THAT(bolt->inputs(held), ElementsAre(2, 3, 4));
+  answer();
+  EXPECT_THAT(bolt->inputs(held), IsEmpty());
+  EXPECT_EQ(bolt->counter("indexed"), 3);
+  EXPECT_EQ(bolt->counter("skipped"), 2);
+  EXPECT_EQ(bolt->counter("replaced"), 2);
+}
+
+TEST_F(Replacing, TheEarlierWritesAreSentInOrderIfTheLastIsNotApplied) {
+  for (const std::string& outcome : {item::unmappable, item::noop}) {
+    start_with_settings();
+    send("a", 3);
+    send("a", 4);
+    answer();
+    send("a", 5, "upsert");
+    answer({outcome});
+    EXPECT_THAT(sent(), ElementsAre("index a 2", "index a 3", "update a 5"));
+    answer();
+    EXPECT_EQ(bolt->counter("replaced"), 0);
+  }
+}
+
+TEST_F(Replacing, NothingIsLeftOutBesideAPartialWrite) {
+  start_with_settings();
+  send("a", 3, "upsert");
+  send("a", 4);
+  answer();
+  EXPECT_THAT(sent(), ElementsAre("index a 2", "update a 3", "index a 4"));
+}
+
+TEST_F(Replacing, NothingIsLeftOutIfTheIndexMayHaveAPipeline) {
+  for (const char* settings :
+       {R"({"index.default_pipeline":"p"})", R"({"index.final_pipeline":"p"})", ""}) {
+    start_with_settings(settings);
+    send("a", 3);
+    answer();
+    EXPECT_THAT(sent(), ElementsAre("index a 2", "index a 3")) << settings;
+    answer();
+  }
+}
+
 TEST_F(Ordering, AThrottledWriteIsDroppedIfALaterOneHasReplacedIt) {
   start();
   write("a", 1);

@@ -64,6 +64,7 @@ class Simulation {
     cluster_.options = {.requests = {.max_items = 1 + pick(20), .longest_backoff = 200ms},
                         .buffer_bytes = 20'000,
                         .grace_period = grace};
+    if (pick(3) > 0) cluster_.index_settings = "{}";
     cluster_.start();
   }
 
@@ -206,6 +207,10 @@ void simulate(const Scenario& scenario) {
 
 TEST(SimulatedFaults, LeaveTheInputAppliedInOrder) {
   simulate({Order::kept, {"index", "delete", "upsert", "upsert", "create"}, true});
+}
+
+TEST(SimulatedFaults, LeaveTheInputAppliedInOrderThoughReplacedWritesAreNotSent) {
+  simulate({Order::kept, {"index", "index", "index", "delete"}, true});
 }
 
 TEST(SimulatedFaults, LeaveEvenPlainUpdatesExactWhileTheSourceDoesNotRewind) {
