@@ -28,7 +28,7 @@ freshet_export(freshet_format_once format_once)
 function(freshet_compile_options target)
   target_link_libraries(${target} PRIVATE freshet::format_once)
   target_compile_options(${target} PRIVATE
-    "SHELL:-include ${PROJECT_SOURCE_DIR}/cmake/format_once/format_once.hpp")
+    "SHELL:-include \"${PROJECT_SOURCE_DIR}/cmake/format_once/format_once.hpp\"")
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow=local -Wold-style-cast
     -Wnon-virtual-dtor -Woverloaded-virtual -Wimplicit-fallthrough -Wformat=2

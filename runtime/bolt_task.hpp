@@ -44,6 +44,7 @@ class BoltTask final : public TaskWith<BoltContext>, public Emitter {
   /// Tells the bolt, and then the tasks below it.
   void on_rewind(const wire::Control& rewind);
   [[nodiscard]] bool holds_tuples() const { return held_ > 0; }
+  [[nodiscard]] bool is_full() const { return full_; }
 
   Emitter& emitter() override { return *this; }
   [[nodiscard]] const BoltInputs& inputs() const override { return component_.inputs; }

@@ -163,6 +163,20 @@ std::vector<TaskId> Router::last_receivers(std::size_t stream) const {
   return tasks;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the chain is long
+bool Router::is_held_up() const {
+  for (const Route& route : routes_ | std::views::join) {
+    for (const Receiver receiver : route.receivers) {
+      const BoltTask* const chained = receiver.chained;
+      if (chained != nullptr ? chained->is_full() || chained->is_held_up()
+                             : receiver.outbox->has_backlog()) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 void Router::check_direct(std::size_t stream, std::optional<std::size_t> task) const {
   for (const Route& route : routes_[stream]) {
     const std::string& bolt = executor_.plan().topology().components[route.bolt].name;

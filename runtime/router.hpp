@@ -28,6 +28,8 @@ class Router {
                     std::optional<std::size_t> task);
   [[nodiscard]] bool has_subscribers(std::size_t stream) const { return !routes_[stream].empty(); }
   [[nodiscard]] std::vector<TaskId> last_receivers(std::size_t stream) const;
+  /// Whether an outbox below is out of credit, or a chained task below is full.
+  [[nodiscard]] bool is_held_up() const;
   /// Throws `ConfigError` unless `task` is given for a direct stream, and only for one.
   void check_direct(std::size_t stream, std::optional<std::size_t> task) const;
 

@@ -27,6 +27,8 @@ class Task : public Wiring {
   [[nodiscard]] std::vector<TaskId> last_receivers(std::size_t stream) const final {
     return router_.last_receivers(stream);
   }
+  // NOLINTNEXTLINE(misc-no-recursion): down the chain
+  [[nodiscard]] bool is_held_up() const final { return router_.is_held_up(); }
 
   [[nodiscard]] TaskId id() const { return id_; }
   [[nodiscard]] Router& router() { return router_; }

@@ -22,6 +22,8 @@ class Wiring {
   [[nodiscard]] virtual std::uint32_t task_id(std::size_t component, std::size_t index) const = 0;
   /// The tasks that got the last tuple that this task sent on the stream at that position.
   [[nodiscard]] virtual std::vector<std::uint32_t> last_receivers(std::size_t stream) const = 0;
+  /// Whether a task below it is full. An operator that emits from callbacks should then pause.
+  [[nodiscard]] virtual bool is_held_up() const = 0;
 };
 
 }  // namespace freshet

@@ -78,10 +78,14 @@ Summary PipelineJob::run() const {
   if (source.index.empty() || !identity_.empty()) return run_topology();
   std::ignore = assemble(*pipeline, {.source = source});  // A mistake must leave no index behind.
   if (can_rebuild()) return follow_alias();
-  if (const Json definition = pipeline->sink.step->index_definition(); definition.text() != "{}") {
-    EsIndexCreator{pipeline->cluster}.create(source.index, definition);
-  }
+  create_index();
   return run_topology();
+}
+
+void PipelineJob::create_index() const {
+  const Json definition = pipeline->sink.step->index_definition();
+  if (source.index.empty() || definition.text() == "{}") return;
+  EsIndexCreator{pipeline->cluster}.create(source.index, definition);
 }
 
 void PipelineJob::bind_checkpoints(const std::string& index) {

@@ -22,6 +22,9 @@ struct PipelineJob {
   /// Has it start from the beginning, and store no checkpoint.
   void forget_checkpoints();
 
+  /// Creates its index, if that is missing and the sink says how. `run` does so by itself.
+  void create_index() const;
+
   /// Runs it under a progress display. Unless it is aimed, it first creates a missing index, and
   /// goes on with whichever index comes to stand behind the alias.
   [[nodiscard]] Summary run() const;

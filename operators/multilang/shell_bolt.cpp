@@ -17,6 +17,9 @@ using namespace multilang;
 
 constexpr std::size_t messages_per_turn = 1024;
 constexpr int pulses_per_timeout = Child::pulses_per_timeout;
+constexpr std::chrono::milliseconds pause_length{2};
+/// Well below the runtime's timeout for held tuples, which a stated wait suspends.
+constexpr std::chrono::seconds look_period{2};
 /// Tuples are numbered from 1, so a tick's id is none of theirs.
 constexpr std::string_view tick_id = "0";
 
@@ -46,6 +49,7 @@ class ShellBolt::Task {
                 .on_ready = [this] { heartbeat_is_out_ = false; },
                 .on_lost = [this](const std::string& reason) { lost(reason); },
                 .on_pulse = [this] { return pulse(); }}} {
+    context.every(look_period, [this] { look_for_slowness(); });
     if (bolt.options_.tick_period.count() > 0) {
       context.every(bolt.options_.tick_period, [this] { tick(); });
     }
@@ -89,8 +93,9 @@ class ShellBolt::Task {
     child_.send(outgoing_);
     outgoing_.clear();
     context_.set_full(docket_.full());
-    const bool is_slow = busy_pulses_ >= pulses_per_timeout / 3;
-    context_.set_waiting(child_.ready() && is_slow ? "its child is slow to ack" : child_.absence());
+    is_slow_ = is_slow_ && docket_.oldest_in_flight();
+    context_.set_waiting(child_.ready() && is_slow_ ? "its child is slow to ack"
+                                                    : child_.absence());
   }
 
   Handshake handshake() {
@@ -109,9 +114,19 @@ class ShellBolt::Task {
     return handshake;
   }
 
+  /// A child that is not read blocks on its output, which is its back-pressure.
+  bool pauses() {
+    if (paused_ || !surroundings_.is_held_up()) return paused_;
+    context_.after(pause_length, [this] {
+      paused_ = false;
+      listen();
+    });
+    return paused_ = true;
+  }
+
   void listen() {
     std::size_t count = 0;
-    for (; count < messages_per_turn; ++count) {
+    for (; count < messages_per_turn && !pauses(); ++count) {
       const std::optional<Message> message = child_.receive();
       if (!message) break;
       try {
@@ -199,16 +214,23 @@ class ShellBolt::Task {
   }
 
   void tick() {
-    if (!child_.ready()) return;
+    if (!child_.ready() || paused_) return;
     const std::chrono::duration<double> period = bolt_.options_.tick_period;
     append_tuple(outgoing_, tick_id, system_component, tick_stream, system_task,
                  std::format("[{}]", period.count()));
     step();
   }
 
-  bool pulse() {
+  void look_for_slowness() {
     const std::optional<std::uint64_t> oldest = docket_.oldest_in_flight();
-    busy_pulses_ = oldest ? busy_pulses_ + 1 : 0;
+    is_slow_ = oldest && *oldest <= last_id_at_look_;
+    last_id_at_look_ = docket_.last_id();
+    step();
+  }
+
+  bool pulse() {
+    if (paused_) return false;
+    const std::optional<std::uint64_t> oldest = docket_.oldest_in_flight();
     oldest_pulses_ = std::exchange(oldest_, oldest) == oldest && oldest ? oldest_pulses_ + 1 : 0;
     if (oldest_pulses_ == 0) sent_with_oldest_ = docket_.last_id();
     fruitless_pulses_ = docket_.fruitless().empty() ? 0 : fruitless_pulses_ + 1;
@@ -247,8 +269,10 @@ class ShellBolt::Task {
   std::optional<std::uint64_t> oldest_;
   std::uint64_t sent_with_oldest_ = 0;  // the last tuple that was out when it became that
   int oldest_pulses_ = 0;               // for which that tuple has been the oldest
-  int busy_pulses_ = 0;                 // for which the child has had tuples without a break
-  int fruitless_pulses_ = 0;            // for which the docket has been so
+  std::uint64_t last_id_at_look_ = 0;
+  bool is_slow_ = false;  // a tuple has been out from one look to the next
+  bool paused_ = false;
+  int fruitless_pulses_ = 0;  // for which the docket has been so
   Child child_;
 };
 

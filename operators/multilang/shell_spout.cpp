@@ -43,6 +43,9 @@ class ShellSpout::Task {
       try {
         if (message) handle(*message, out);
       } catch (const BadRecord& error) {
+        if (out.next_sequence() == 0) {
+          throw ConfigError{std::format("its child's first tuple does not fit: {}", error.what())};
+        }
         child_.restart(std::format("broke the protocol: {}", error.what()));
       }
     }

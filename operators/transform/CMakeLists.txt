@@ -7,5 +7,7 @@ freshet_library(transform
           lua/ordering.cpp lua/patterns.cpp lua/script.cpp lua/verbatim.cpp
   API convert_bolt.hpp field_bolts.hpp filter_bolt.hpp lua_bolt.hpp regex_bolt.hpp
       strip_html_bolt.hpp transform_bolt.hpp unique_bolt.hpp
+      regex.hpp fields/decimal.hpp fields/document_editor.hpp fields/field_tree.hpp fields/splice.hpp
+      html/entities.hpp html/html_text.hpp
   PUBLIC freshet::scalars freshet::topology
   PRIVATE freshet::elasticsearch PkgConfig::Gumbo PkgConfig::Lua PkgConfig::RE2)

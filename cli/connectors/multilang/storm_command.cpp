@@ -60,6 +60,7 @@ Storm starts it, as the command of a ShellBolt. To try the file by hand, use fre
     job.source.once = false;
     if (pipeline.sink.type == "storm") job.source.needs_ids = false;
     const Topology topology = assemble(pipeline, {.source = job.source});
+    job.create_index();
 
     if (pipeline.sink.type == "index" && job.source.version_field.empty() &&
         !gets_versions(*host)) {

@@ -59,7 +59,6 @@ Child::Child(TaskContext& context, const ShellOptions& options, Handshake handsh
       handshake_{std::move(handshake)},
       hooks_{std::move(hooks)},
       restarts_{context.counter("restarts")} {
-  handshake_.pid_dir = make_pid_dir();
   start();
   pulse_timer_ =
       context_.every(Clock::duration{options.timeout} / pulses_per_timeout, [this] { pulse(); });
@@ -76,10 +75,9 @@ Child::~Child() {
 }
 
 void Child::start() {
-  for (std::error_code ignored;
-       const auto& file : fs::directory_iterator{handshake_.pid_dir, ignored}) {
-    fs::remove(file, ignored);
-  }
+  // Anew for each child, since a host may clear out its temporary folder.
+  std::error_code ignored;
+  fs::remove_all(std::exchange(handshake_.pid_dir, make_pid_dir()), ignored);
   Process::Pipes pipes = process_.emplace(program_, options_).take_pipes();
   channel_.emplace(Channel::Options{.input = std::move(pipes.output),
                                     .output = std::move(pipes.input),

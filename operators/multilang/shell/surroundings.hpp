@@ -32,6 +32,7 @@ class Surroundings {
   Surroundings(TaskContext& context, const ShellOptions& options);
 
   [[nodiscard]] Handshake& handshake() { return handshake_; }
+  [[nodiscard]] bool is_held_up() const { return wiring_ != nullptr && wiring_->is_held_up(); }
   /// Throws `BadRecord` for an emit that does not fit the topology.
   Emit read_emit(const Message& message);
   /// The answer to `emit`, once that has been passed on.

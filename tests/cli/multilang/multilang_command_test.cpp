@@ -137,6 +137,17 @@ TEST_F(MultilangCommandTest, TuplesWithoutIdsAreRefusedUnlessTheirContentMayName
                                                          R"({"word":"fig","count":2})"));
 }
 
+TEST_F(MultilangCommandTest, AMissingIndexGetsTheSinksMappings) {
+  write_steps(
+      "source: {type: storm}\n"
+      "sink: {type: index, index: '${INDEX}', mappings: {properties: {n: {type: byte}}}}");
+  ScriptedHost host = serve("pipeline.yaml", R"(["source","id"])");
+  host.send(ScriptedHost::tuple(1, R"([{"n":1},"a"])"));
+  EXPECT_THAT(host.finish(), EndsWithStatus(0));
+  EXPECT_EQ(server.count(index), 1U);
+  EXPECT_THAT(server.must("GET", "/" + index + "/_mapping"), HasSubstr("byte"));
+}
+
 TEST_F(MultilangCommandTest, LookupsAndMatchesGoBackToStormAnchored) {
   add_user("u1", R"({"name":"Ada"})");
   add_rules(3);

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import sys
 import time
@@ -66,6 +67,10 @@ def misbehave(fault: str, message: Any) -> None:
     match fault:
         case "crash":
             os.kill(os.getpid(), signal.SIGKILL)
+        case "dawdle":
+            time.sleep(9)
+            emit(message["tuple"], message)
+            send(command="ack", id=message["id"])
         case "hang":
             time.sleep(600)
         case "print":
@@ -84,9 +89,11 @@ def misbehave(fault: str, message: Any) -> None:
 
 def echo(fault: str = "", value: str = "", marker: str = "") -> None:
     """Has the fault on that value: once if there is a marker file, and otherwise each time."""
-    greet()
+    pid_dir = greet()["pidDir"]
     for message in messages():
         if str(message["tuple"][0]) == value and (not marker or is_first_time(marker)):
+            if fault == "crash":
+                shutil.rmtree(pid_dir)
             misbehave(fault, message)
         else:
             emit(message["tuple"], message)
@@ -156,6 +163,14 @@ def stall(pid_file: str) -> None:
     greet()
     Path(pid_file).write_text(f"{os.getpid()}\n")
     time.sleep(600)
+
+
+def expand(times: str) -> None:
+    greet()
+    for message in messages():
+        for number in range(int(times)):
+            emit([number], message)
+        send(command="ack", id=message["id"])
 
 
 def shout() -> None:

@@ -234,6 +234,50 @@ INSTANTIATE_TEST_SUITE_P(
                       Poison{"ignore", 25, "neither acked nor failed"}),
     [](const auto& test) { return std::format("{}_at_{}", test.param.fault, test.param.number); });
 
+TEST_F(ShellTest, AChildIsNotReadWhileTheBoltBelowItIsFull) {
+  /// Is full for a while from its first tuple on, and counts what comes all the same.
+  class Stalling final : public Bolt {
+   public:
+    void prepare(BoltContext& context) override { context_ = &context; }
+    void execute(const Tuple& /*input*/, Emitter& /*out*/) override {
+      context_->counter(full_ ? "while_full" : "taken").add();
+      if (std::exchange(has_stalled_, true)) return;
+      context_->set_full(full_ = true);
+      context_->after(500ms, [this] { context_->set_full(full_ = false); });
+    }
+
+   private:
+    BoltContext* context_ = nullptr;
+    bool full_ = false;
+    bool has_stalled_ = false;
+  };
+  add_numbers(1);
+  builder.bolt<ShellBolt>("shell", component({"expand", "5000"})).from("numbers");
+  builder.bolt<Stalling>("below").from("shell");
+  const Report report = run_all();
+  EXPECT_EQ(report.total("while_full"), 0);
+  EXPECT_EQ(report.total("taken"), 5000);
+}
+
+TEST_F(ShellTest, AChildMayTakeLongerThanTheRuntimesTimeoutWithinItsOwn) {
+  timeout = 10min;
+  add_numbers(1);
+  builder.bolt<ShellBolt>("shell", component({"echo", "dawdle", "0"})).from("numbers");
+  const Report report =
+      run(builder.build("test"), {.state_dir = folder.path(), .message_timeout = 7s});
+  EXPECT_EQ(report.exit_status(), 0) << logged;
+  EXPECT_EQ(report.total("rewinds"), 0);
+}
+
+TEST_F(ShellTest, ASpoutWhoseFirstTupleHasOtherFieldsIsAMistake) {
+  ShellOptions shell = component({"count", journal, "40"});
+  shell.fields = {"n", "text"};
+  builder.spout<ShellSpout>("shell", shell);
+  const Report report = collect();
+  EXPECT_EQ(report.exit_status(), 2);
+  EXPECT_THAT(report.error, HasSubstr("first tuple does not fit"));
+}
+
 TEST_F(ShellTest, AnOutageBehindTheChildMakesNoDeadLetter) {
   const Report report = run_bolt(20, {"outage", "10", "50"});
 
