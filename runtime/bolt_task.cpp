@@ -16,8 +16,10 @@ constexpr unsigned count_bits = 32;
 BoltTask::BoltTask(Executor& executor, TaskId id)
     : TaskWith{executor, id},
       default_schema_{component_.outputs.schema(0)},
-      executed_{counter("executed")},
-      emitted_{counter("emitted")} {
+      default_size_{default_schema_.fields.size()},
+      watched_{executor.worker().options().status != nullptr},
+      executed_count_{counter("executed")},
+      emitted_count_{counter("emitted")} {
   for (const TaskId sender : executor.plan().senders(id)) {
     last_control_[sender] = wire::Control::REWIND;
   }
@@ -74,10 +76,13 @@ Origin BoltTask::next_origin(Receipt& anchor) {
   return origin;
 }
 
+[[gnu::noinline]] void BoltTask::send_with_defaults(Values values) { send(values, {}); }
+
 void BoltTask::send(Values values) {
-  if (input_ == nullptr) return send(values, {});
-  check_values(default_schema_, values);
-  emitted_.add();
+  if (input_ == nullptr || values.size() != default_size_) [[unlikely]] {
+    return send_with_defaults(values);
+  }
+  ++emitted_;
   router_.route(0, Tuple{default_schema_, values.data(), next_origin(), id_}, values, *claim_, {});
 }
 
@@ -87,7 +92,7 @@ void BoltTask::send(Values values, const EmitOptions& options) {
   if (!prepared_ || ended()) {
     throw ConfigError{"a bolt cannot emit in prepare() or cleanup(): use a timer, or flush()"};
   }
-  emitted_.add();
+  ++emitted_;
   const auto route = [&](const Origin& origin, Claim& claim) {
     const Tuple tuple{component_.outputs.schema(stream), values.data(), origin, id_};
     router_.route(stream, tuple, values, claim, options.task);
@@ -162,16 +167,22 @@ void BoltTask::set_full(bool full) {
   status_.full.set(full);
 }
 
+void BoltTask::publish_counts() {
+  executed_count_.add(executed_ - executed_count_.value());
+  emitted_count_.add(emitted_ - emitted_count_.value());
+}
+
 void BoltTask::publish(Clock::time_point now) {
+  publish_counts();
   const std::chrono::duration<double> round = now - std::exchange(published_at_, now);
   const auto held_meanwhile = static_cast<double>(status_.pending.get());
   status_.held_seconds.set(status_.held_seconds.get() + (held_meanwhile * round.count()));
   status_.pending.set(held_);
-  status_.finished.set(executed_.value() - held_);
+  status_.finished.set(executed_ - held_);
 }
 
 void BoltTask::on_idle() {
-  if (ended() || std::exchange(executed_at_idle_, executed_.value()) == executed_.value()) return;
+  if (ended() || std::exchange(executed_at_idle_, executed_) == executed_) return;
   guard([&] { bolt_->idle(*this); });
 }
 
@@ -189,12 +200,12 @@ void BoltTask::on_control(TaskId sender, const wire::Control& control) {
     if (!std::ranges::contains(kinds, wire::Control::REWIND)) flush();
   } else if (std::ranges::count(kinds, wire::Control::END) == std::ssize(kinds)) {
     input_ended_ = true;
-    if (executed_.value() != executed_at_flush_) flush();
+    if (executed_ != executed_at_flush_) flush();
   }
 }
 
 void BoltTask::flush() {
-  executed_at_flush_ = executed_.value();
+  executed_at_flush_ = executed_;
   guard([&] { bolt_->flush(*this); });
   router_.broadcast(wire::Control::FLUSH);
 }
@@ -215,6 +226,7 @@ void BoltTask::try_to_end() {
         });
     return;
   }
+  publish_counts();
   mark_ended();
   prepared_ = false;
   guard([&] { bolt_->cleanup(); });
@@ -224,6 +236,7 @@ void BoltTask::try_to_end() {
 
 void BoltTask::dismantle() {
   dismantled_ = true;
+  publish_counts();
   mark_ended();
   if (std::exchange(prepared_, false)) guard([&] { bolt_->cleanup(); });
   bolt_.reset();

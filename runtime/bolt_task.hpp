@@ -25,8 +25,8 @@ class BoltTask final : public TaskWith<BoltContext>, public Emitter {
     input_ = &input;
     claim_ = &claim;
     emitted_for_input_ = 0;
-    executed_.add();
-    status_.running.set(true);
+    ++executed_;
+    if (watched_) status_.running.set(true);
     try {
       bolt_->execute(input, *this);
       if (claim.serial != vouched_claim_) [[unlikely]] {
@@ -35,7 +35,7 @@ class BoltTask final : public TaskWith<BoltContext>, public Emitter {
     } catch (...) {
       after_exception();
     }
-    status_.running.set(false);
+    if (watched_) status_.running.set(false);
     input_ = nullptr;
   }
 
@@ -67,14 +67,21 @@ class BoltTask final : public TaskWith<BoltContext>, public Emitter {
   Origin next_origin();
   Origin next_origin(Receipt& anchor);
   [[nodiscard]] bool is_for_input(const Receipt& receipt) const;
+  void send_with_defaults(Values values);
+  void publish_counts();
   void after_success();
   void after_exception();
   void flush();
 
   std::unique_ptr<Bolt> bolt_;
   const Schema& default_schema_;
-  Counter& executed_;
-  Counter& emitted_;
+  std::size_t default_size_;
+  bool watched_;  // by a status server
+  // Counted here and published once a round, since each store through a pointer slows a chain.
+  std::uint64_t executed_ = 0;
+  std::uint64_t emitted_ = 0;
+  Counter& executed_count_;
+  Counter& emitted_count_;
 
   // During `execute`.
   const Tuple* input_ = nullptr;
@@ -104,14 +111,12 @@ class BoltTask final : public TaskWith<BoltContext>, public Emitter {
 [[gnu::always_inline]] inline void Router::route(std::size_t stream, const Tuple& tuple,
                                                  Values values, Claim& claim,
                                                  std::optional<std::size_t> task) {
-  for (Route& route : routes_[stream]) {
-    if (!route.plain) {
-      distribute(route, tuple, values, claim, task);
-    } else if (const Receiver receiver = route.receivers.front(); receiver.chained != nullptr) {
-      receiver.chained->execute(tuple, claim);
-    } else {
-      receiver.outbox->append(route.input, values, tuple.origin(), claim);
-    }
+  if (stream == 0 && only_receiver_.chained != nullptr) {
+    only_receiver_.chained->execute(tuple, claim);
+  } else if (stream == 0 && only_receiver_.outbox != nullptr) {
+    only_receiver_.outbox->append(only_input_, values, tuple.origin(), claim);
+  } else {
+    route_to_all(stream, tuple, values, claim, task);
   }
 }
 

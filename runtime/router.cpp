@@ -44,6 +44,10 @@ void Router::connect() {
       route.plain = false;
     }
   }
+  if (const std::vector<Route>& routes = routes_.front(); routes.size() == 1 && routes[0].plain) {
+    only_receiver_ = routes[0].receivers.front();
+    only_input_ = routes[0].input;
+  }
 }
 
 void Router::add_route(std::size_t bolt, std::size_t input) {
@@ -82,8 +86,22 @@ void Router::add_route(std::size_t bolt, std::size_t input) {
   routes_[component.edges[input].stream].push_back(std::move(route));
 }
 
-void Router::distribute(Route& route, const Tuple& tuple, Values values, Claim& claim,
-                        std::optional<std::size_t> task) {
+void Router::route_to_all(std::size_t stream, const Tuple& tuple, Values values, Claim& claim,
+                          std::optional<std::size_t> task) {
+  for (Route& route : routes_[stream]) {
+    if (!route.plain) {
+      distribute(route, tuple, values, claim, task);
+    } else if (const Receiver receiver = route.receivers.front(); receiver.chained != nullptr) {
+      receiver.chained->execute(tuple, claim);
+    } else {
+      receiver.outbox->append(route.input, values, tuple.origin(), claim);
+    }
+  }
+}
+
+[[gnu::always_inline]] inline void Router::distribute(Route& route, const Tuple& tuple,
+                                                      Values values, Claim& claim,
+                                                      std::optional<std::size_t> task) {
   const bool to_one = route.kind != Kind::all && route.kind != Kind::custom;
   if (route.kind == Kind::direct && !task) check_direct(0, task);  // a plain emit, unchecked so far
   if (to_one) route.chosen.front() = choose_one(route, values, task);

@@ -60,6 +60,8 @@ class Router {
     std::vector<std::size_t> chosen{0};  ///< The receivers of the last tuple.
   };
 
+  void route_to_all(std::size_t stream, const Tuple& tuple, Values values, Claim& claim,
+                    std::optional<std::size_t> task);
   void add_route(std::size_t bolt, std::size_t input);
   void distribute(Route& route, const Tuple& tuple, Values values, Claim& claim,
                   std::optional<std::size_t> task);
@@ -68,6 +70,9 @@ class Router {
 
   Executor& executor_;
   TaskId sender_;
+  // Set if all of the default stream goes to one task, which spares each tuple the tables.
+  Receiver only_receiver_;
+  std::uint32_t only_input_ = 0;
   std::vector<std::vector<Route>> routes_;  // by stream
   std::vector<Receiver> bystanders_;
 };

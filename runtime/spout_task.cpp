@@ -17,6 +17,7 @@ constexpr std::chrono::seconds checkpoint_period{1};
 SpoutTask::SpoutTask(Executor& executor, TaskId id)
     : TaskWith{executor, id},
       default_schema_{component_.outputs.schema(0)},
+      default_size_{default_schema_.fields.size()},
       letter_stream_{component_.outputs.position(dead_letter_stream).value_or(0)},
       key_seed_{Value{info_.component}.hash(Value{info_.topology}.hash(info_.index))},
       tracked_{component_.replay != Replay::never},
@@ -79,10 +80,18 @@ Checkpoint& SpoutTask::checkpoint() {
   if (!tracked_ || (working_ && next_in_line)) dispatch(stream, values, origin, task);
 }
 
-void SpoutTask::send(Values values) {
+[[gnu::noinline]] void SpoutTask::send_checked(Values values) {
   if (component_.replay == Replay::by_spout) return send(values, {});
   check_values(default_schema_, values);
   take(0, values, {}, std::nullopt);
+}
+
+// Apart from the log's code, so that an untracked tuple does not pay for its registers.
+void SpoutTask::send(Values values) {
+  if (tracked_ || range_ == nullptr || values.size() != default_size_) return send_checked(values);
+  const Origin origin{.epoch = ledger_.epoch(), .sequence = read_++};
+  ++sent_;
+  router_.route(0, Tuple{default_schema_, values.data(), origin, id_}, values, *range_, {});
 }
 
 void SpoutTask::send(Values values, const SpoutEmitOptions& options) {

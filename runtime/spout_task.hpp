@@ -49,6 +49,7 @@ class SpoutTask final : public TaskWith<SpoutContext>, public SpoutEmitter {
   // Emitting: spout_task.cpp.
   void send(Values values) override;
   void send(Values values, const SpoutEmitOptions& options) override;
+  void send_checked(Values values);
   void called_back() override;
   void take(std::size_t stream, Values values, RecordKey key, std::optional<std::size_t> task);
   void dispatch(std::size_t stream, Values values, const Origin& origin,
@@ -81,6 +82,7 @@ class SpoutTask final : public TaskWith<SpoutContext>, public SpoutEmitter {
 
   std::unique_ptr<Spout> spout_;
   const Schema& default_schema_;
+  std::size_t default_size_;
   std::size_t letter_stream_;
   std::uint64_t key_seed_;
   bool tracked_;
