@@ -9,7 +9,7 @@
 
   <properties>
     <!-- Maven Central lacks the parent POM of 2.8.4. -->
-    <storm.version>2.8.3</storm.version>
+    <storm.version>3.2.0</storm.version>
   </properties>
 
   <dependencies>
