@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include <freshet/topology/errors.hpp>
+#include <freshet/topology/state_sync.hpp>
 #include <freshet/topology/value.hpp>
 
 namespace freshet {
@@ -26,11 +27,11 @@ namespace fs = std::filesystem;
                                action, path.string(), std::generic_category().message(error))};
 }
 
-void sync_folder_of(const fs::path& path) {
+void sync_folder_of(const fs::path& path, int (*sync)(int) = ::fsync) {
   const fs::path folder = fs::absolute(path).parent_path();
   const int descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor < 0) fail("open", folder);
-  const int error = ::fsync(descriptor) == 0 ? 0 : errno;
+  const int error = sync(descriptor) == 0 ? 0 : errno;
   ::close(descriptor);
   if (error != 0) fail("sync", folder, error);
 }
@@ -57,10 +58,16 @@ std::string state_file_name(std::string_view key) {
 }
 
 StateFile::StateFile(fs::path path) : path_{std::move(path)} {
-  std::error_code error;
-  if (path_.has_parent_path()) fs::create_directories(path_.parent_path(), error);
-  if (error) fail("create", path_.parent_path(), error.value());
-  descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  const auto open = [this] {
+    descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  };
+  open();
+  if (descriptor_ < 0 && path_.has_parent_path()) {
+    std::error_code error;
+    fs::create_directories(path_.parent_path(), error);
+    if (error) fail("create", path_.parent_path(), error.value());
+    open();
+  }
   if (descriptor_ < 0) fail("open", path_);
 }
 
@@ -99,6 +106,12 @@ void StateFile::append(std::string_view bytes) {
 void StateFile::sync() {
   if (::fdatasync(descriptor_) != 0) fail("sync", path_);
   sync_folder_of(path_);
+}
+
+void sync_state_files(std::span<const fs::path> paths) {
+  constexpr std::size_t many = 16;
+  if (paths.size() >= many) return sync_folder_of(paths.front(), ::syncfs);
+  for (const fs::path& path : paths) StateFile{path}.sync();
 }
 
 std::optional<std::string> read_state_file(const fs::path& path) {

@@ -59,9 +59,11 @@ void Roster::scan() {
       cursor = cursors_.erase(cursor);
     }
   }
+  std::set<RecordKey> seeds_in_use;
   for (const Sighting& file : files) {
-    if (known.insert(file.id).second) admit(file);
+    if (known.insert(file.id).second) admit(file, seeds_in_use);
   }
+  seeds_.sync();
   for (; departed_.size() > most_departed; departed_.pop_front()) {
     if (!known.contains(departed_.front().id)) seeds_.forget(departed_.front().id);
   }
@@ -154,7 +156,8 @@ bool Roster::update(Cursor& cursor, const Files& matched, const std::set<fs::pat
   return false;
 }
 
-void Roster::admit(const Sighting& file) {
+/// `seeds_in_use` is filled by the first call of a scan that needs it.
+void Roster::admit(const Sighting& file, std::set<RecordKey>& seeds_in_use) {
   if (file.size == 0) return;
   const std::optional<Trail> noted = seeds_.find(file.id);
   const fs::path first_path = noted ? noted->first_path : file.path;
@@ -167,10 +170,13 @@ void Roster::admit(const Sighting& file) {
   std::optional<Trail> trail = inherit(file, family);
   if (!trail) refuse_replacement(file);
   if (!trail) trail = noted;
-  if (!trail) {
-    const RecordKey by_name = digest_of(file.path.filename().native());
-    trail = seeds_.assign(file, std::ranges::contains(trails(), by_name, &Trail::seed));
+  if (seeds_in_use.empty()) {
+    for (const Trail* const known : trails()) seeds_in_use.insert(known->seed);
   }
+  if (!trail) {
+    trail = seeds_.assign(file, seeds_in_use.contains(digest_of(file.path.filename().native())));
+  }
+  seeds_in_use.insert(trail->seed);
   cursors_.emplace_back(*std::move(trail), file, options_, forbids_repeats_, stop_);
 }
 
@@ -216,10 +222,11 @@ bool Roster::may_be_unfinished_copy(const Sighting& file, const std::string& fam
                         std::chrono::system_clock::now() - born < settling_time() * patience;
   return std::ranges::any_of(cursors_, [&](Cursor& original) {
     const Trail& trail = original.trail();
+    if (!trail.head) return false;
     // A deleted original departs soon. A file that takes the name of a renamed one is no copy.
     const bool in_doubt =
         original.file().seen().deleted || (is_fresh && trail.first_path != file.path);
-    if (!trail.head || !in_doubt || family_of(trail.first_path) != family) return false;
+    if (!in_doubt || family_of(trail.first_path) != family) return false;
     const RecordKey head = cursor_at(trail, file).read_head();
     return head == trail.head || (!head && trail.first_path != file.path);
   });
@@ -243,9 +250,10 @@ void Roster::refuse_replacement(const Sighting& file) {
       forbids_repeats_ || (options_.id_field.empty() && !options_.target.name.empty());
   if (options_.follow || options_.append || !would_double) return;
   const auto had_its_name = [&](const Trail& trail) { return trail.first_path == file.path; };
-  if (std::ranges::any_of(cursors_, had_its_name, &Cursor::trail)) return;
   const auto last = std::ranges::find_last_if(departed_, had_its_name);
-  if (last.empty() || last.front().mark.records == 0 || find_renamed(last.front())) return;
+  if (last.empty() || last.front().mark.records == 0) return;
+  if (std::ranges::any_of(cursors_, had_its_name, &Cursor::trail) || find_renamed(last.front()))
+    return;
   throw ConfigError{std::format(
       "{} has changed or been replaced since {} records were read from it, and any that it repeats "
       "would be doubled: restore it or, if all of its records are new, add --append",

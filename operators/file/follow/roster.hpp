@@ -45,7 +45,7 @@ class Roster {
   std::optional<Sighting> find_renamed(const Trail& trail);
   void reopen_restored(const Files& matched);
   bool update(Cursor& cursor, const Files& matched, const std::set<std::filesystem::path>& names);
-  void admit(const Sighting& file);
+  void admit(const Sighting& file, std::set<RecordKey>& seeds_in_use);
   std::optional<Trail> inherit(const Sighting& file, const std::string& family);
   bool may_be_unfinished_copy(const Sighting& file, const std::string& family);
   void refuse_edit(const Sighting& file, const Trail& trail) const;

@@ -1,7 +1,10 @@
 #include <freshet/operators/file/follow/seeds.hpp>
 
+#include <utility>
+
 #include <freshet/operators/file/splitter.hpp>
 #include <freshet/topology/state_files.hpp>
+#include <freshet/topology/state_sync.hpp>
 
 namespace freshet::file {
 
@@ -21,9 +24,14 @@ Trail Seeds::assign(const Sighting& file, bool name_is_taken) {
   if (holder.empty()) claim.append(holder = id);
   const bool by_name = holder == id && !name_is_taken && !gone;
   Trail trail{.first_path = file.path, .id = file.id, .seed = digest_of(by_name ? name : id)};
-  keep(trail);
+  // A note that a crash has torn is no note, and none of the file's records had been sent.
+  const fs::path& note = unsynced_.emplace_back(note_file(file.id));
+  fs::remove(note);
+  StateFile{note}.append(trail.to_text());
   return trail;
 }
+
+void Seeds::sync() { sync_state_files(std::exchange(unsynced_, {})); }
 
 void Seeds::renew(const Trail& trail) {
   if (const auto noted = find(trail.id); noted && noted->seed != trail.seed) return;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <vector>
 
 #include <freshet/operators/file/follow/trail.hpp>
 
@@ -18,8 +19,9 @@ class Seeds {
   /// The trail with which the file started, if it has been seen.
   [[nodiscard]] std::optional<Trail> find(const FileId& id) const;
   /// A trail at the start of a file that `find` does not know. `name_is_taken` if it is known that
-  /// another file has had the name.
+  /// another file has had the name. Its note is durable after the next `sync`.
   Trail assign(const Sighting& file, bool name_is_taken);
+  void sync();
   /// The file has been emptied, so what it holds next gets other keys than `trail` gave.
   void renew(const Trail& trail);
   /// Durable when it returns.
@@ -30,6 +32,7 @@ class Seeds {
   [[nodiscard]] std::filesystem::path note_file(const FileId& id) const;
 
   std::filesystem::path folder_;
+  std::vector<std::filesystem::path> unsynced_;
 };
 
 }  // namespace freshet::file

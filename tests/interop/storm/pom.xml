@@ -8,8 +8,9 @@
   <packaging>pom</packaging>
 
   <properties>
-    <!-- Maven Central lacks the parent POM of 2.8.4. -->
     <storm.version>3.2.0</storm.version>
+    <!-- Maven Central lacks these jars of 3.2.0, and the parent POM of 2.8.4. -->
+    <multilang.version>2.8.3</multilang.version>
   </properties>
 
   <dependencies>
@@ -28,12 +29,12 @@
     <dependency>
       <groupId>org.apache.storm</groupId>
       <artifactId>multilang-javascript</artifactId>
-      <version>${storm.version}</version>
+      <version>${multilang.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.storm</groupId>
       <artifactId>multilang-python</artifactId>
-      <version>${storm.version}</version>
+      <version>${multilang.version}</version>
     </dependency>
   </dependencies>
 </project>
