@@ -1,8 +1,11 @@
 #include <freshet/runtime/dead_letter_file.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <fstream>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/state_files.hpp>
@@ -16,23 +19,50 @@ std::uint64_t fingerprint(const DeadLetter& letter) {
   return Value{letter.original}.hash(Value{letter.key.hex()}.hash());
 }
 
+// A set of fingerprints is a vector of sorted runs, one for each bit of its size and the longest
+// first. So it takes 8 bytes for each, and adding one never has to move them all.
+
+bool contains(std::span<const std::uint64_t> set, std::uint64_t fingerprint) {
+  while (!set.empty()) {
+    const std::size_t run = std::bit_floor(set.size());
+    if (std::ranges::binary_search(set.first(run), fingerprint)) return true;
+    set = set.subspan(run);
+  }
+  return false;
+}
+
+/// False if it was there.
+bool insert(std::vector<std::uint64_t>& set, std::uint64_t fingerprint) {
+  if (contains(set, fingerprint)) return false;
+  set.push_back(fingerprint);
+  for (std::ptrdiff_t run = 1; std::ssize(set) % (2 * run) == 0; run *= 2) {
+    std::inplace_merge(set.end() - (2 * run), set.end() - run, set.end());
+  }
+  return true;
+}
+
 }  // namespace
 
 void DeadLetterFile::store(std::span<DeadLetter> letters) {
   if (letters.empty()) return;
   const std::scoped_lock lock{mutex_};
   StateFile file = StateFile::locked(path_);
-  if (!earlier_) earlier_ = read_fingerprints();
+  // Once the file was taken away, what it held says nothing about the new one.
+  std::error_code unknown;
+  if (!earlier_ || std::filesystem::file_size(path_, unknown) == 0) earlier_ = read_fingerprints();
+  // If this throws, the file is read again, as it alone tells what was stored.
+  std::vector<std::uint64_t> stored = *std::exchange(earlier_, std::nullopt);
 
   std::string lines = ends_mid_line() ? "\n" : "";
   for (DeadLetter& letter : letters) {
-    if (letter.key && std::ranges::binary_search(*earlier_, fingerprint(letter))) continue;
+    if (letter.key && !insert(stored, fingerprint(letter))) continue;
     if (letter.retry.view().is_null()) letter.retry = retry_;
     lines += letter.to_json();
     lines += '\n';
   }
   file.append(lines);
   file.sync();
+  earlier_ = std::move(stored);
   used_ = true;
 }
 

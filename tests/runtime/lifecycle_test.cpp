@@ -106,6 +106,15 @@ TEST_F(Lifecycle, ASpoutThatThrowsHasItsRecordsFinishedFirst) {
   EXPECT_THAT(seen.all(), ElementsAre(1, 3, 4));
 }
 
+TEST_F(Lifecycle, ALetterThatComesAgainInOneRunIsStoredOnce) {
+  constexpr std::uint64_t distinct = 100;
+  builder.spout("repeats", {"n"}, [rounds = 0](SpoutEmitter& out) mutable {
+    for (std::uint64_t n = 1; n <= distinct; ++n) out.reject({.key = {.low = n}, .reason = "bad"});
+    return ++rounds < 3 ? Next::idle : Next::finished;
+  });
+  EXPECT_EQ(letters_in(run()).size(), distinct);
+}
+
 TEST_F(Lifecycle, ASpoutsOwnDeadLetterSurvivesARewind) {
   builder.spout("mixed", {"n"}, [](SpoutEmitter& out) {
     out.emit({1});
