@@ -126,8 +126,29 @@ void Cursor::advance(Block& block, const Mark& before) {
   trail_.tail = is_tail ? records.back().key : RecordKey{};
   trail_.tail_is_document =
       is_tail && std::ranges::contains(records, Record::Kind::document, &Record::kind);
+  replace_stub(records, before);
   if (old_tail != records.end()) records.erase(records.begin(), old_tail + 1);
   block.file = input_.name();
+}
+
+/// Gives the record that a stub has grown into the stub's key, and notes any new stub.
+void Cursor::replace_stub(std::vector<Record>& records, const Mark& before) {
+  Trail::Stub& stub = trail_.stub;
+  const std::uint64_t last = before.records + records.size();
+  if (stub.sent.records > before.records && stub.sent.records <= last) {
+    if (digest_of(file_.bytes_before(stub.end)) == stub.last_bytes) {
+      records[stub.sent.records - before.records - 1].key = stub.sent.key;
+    } else {
+      stub = {};
+    }
+  }
+  if (file_.ended() && records.back().kind == Record::Kind::document) {
+    stub = {.sent = {.records = last, .key = records.back().key},
+            .end = file_.offset(),
+            .last_bytes = digest_of(file_.recent())};
+  } else if (stub.sent.records <= trail_.mark.records) {
+    stub = {};
+  }
 }
 
 }  // namespace freshet::file

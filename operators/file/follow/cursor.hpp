@@ -47,6 +47,7 @@ class Cursor {
   bool reach_mark();
   std::unique_ptr<Block> read_block(std::size_t most, bool to_end);
   void advance(Block& block, const Mark& before);
+  void replace_stub(std::vector<Record>& records, const Mark& before);
 
   Trail trail_;
   const FileOptions& options_;

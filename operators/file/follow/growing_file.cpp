@@ -44,10 +44,12 @@ std::unique_ptr<ByteSource> GrowingFile::from_start() {
   return std::make_unique<Source>(*this);
 }
 
-bool GrowingFile::is_intact() {
-  std::string now(recent_.size(), '\0');
-  now.resize(read_at(offset_ - recent_.size(), now));
-  return now == recent_;
+bool GrowingFile::is_intact() { return bytes_before(offset_) == recent_; }
+
+std::string GrowingFile::bytes_before(std::uint64_t offset) {
+  std::string bytes(std::min<std::uint64_t>(offset, most_recent), '\0');
+  bytes.resize(read_at(offset - bytes.size(), bytes));
+  return bytes;
 }
 
 void GrowingFile::close() {

@@ -37,6 +37,10 @@ class GrowingFile {
   [[nodiscard]] std::uint64_t offset() const { return offset_; }
   /// Whether the bytes that were read last are still in their place.
   bool is_intact();
+  /// The last bytes before `offset`, as they are now.
+  std::string bytes_before(std::uint64_t offset);
+  /// Those before `offset()`, as they were read.
+  [[nodiscard]] const std::string& recent() const { return recent_; }
 
   void close();
 

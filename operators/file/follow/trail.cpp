@@ -7,9 +7,9 @@
 namespace freshet::file {
 
 std::string Trail::to_text() const {
-  std::string text =
-      std::format("{} {} {} {:d}", id.inode, id.born, mark.records, tail_is_document);
-  for (const RecordKey key : {seed, head, mark.key, tail}) {
+  std::string text = std::format("{} {} {} {:d} {} {}", id.inode, id.born, mark.records,
+                                 tail_is_document, stub.sent.records, stub.end);
+  for (const RecordKey key : {seed, head, mark.key, tail, stub.sent.key, stub.last_bytes}) {
     std::format_to(std::back_inserter(text), " {:x} {:x}", key.high, key.low);
   }
   // A path is any bytes, but a checkpoint is UTF-8.
@@ -27,8 +27,10 @@ std::string Trail::to_text() const {
 std::optional<Trail> Trail::from_text(std::string_view text) {
   Trail trail;
   std::ispanstream words{text};
-  words >> trail.id.inode >> trail.id.born >> trail.mark.records >> trail.tail_is_document;
-  for (RecordKey* const key : {&trail.seed, &trail.head, &trail.mark.key, &trail.tail}) {
+  words >> trail.id.inode >> trail.id.born >> trail.mark.records >> trail.tail_is_document >>
+      trail.stub.sent.records >> trail.stub.end;
+  for (RecordKey* const key : {&trail.seed, &trail.head, &trail.mark.key, &trail.tail,
+                               &trail.stub.sent.key, &trail.stub.last_bytes}) {
     words >> std::hex >> key->high >> key->low;
   }
   std::string path;

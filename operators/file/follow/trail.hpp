@@ -24,6 +24,14 @@ struct Trail {
   RecordKey tail;
   bool tail_is_document = false;
 
+  /// A document after `mark` that was emitted without its end, for its whole record to replace.
+  struct Stub {
+    Mark sent;              ///< Its number, or zero if there is none, and the key that it had.
+    std::uint64_t end = 0;  ///< The size of the file then.
+    RecordKey last_bytes;  ///< The digest of those before `end`, which tells growth from a rewrite.
+  };
+  Stub stub;
+
   [[nodiscard]] std::string to_text() const;
   static std::optional<Trail> from_text(std::string_view text);
 };

@@ -15,7 +15,9 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
+using ::testing::ElementsAre;
 using ::testing::IsEmpty;
+using ::testing::Ne;
 using ::testing::SizeIs;
 using Texts = std::vector<std::string>;
 
@@ -161,6 +163,26 @@ TEST_F(Follow, ALastLineWithoutItsEndComesAgainOnlyIfItGrew) {
   EXPECT_EQ(once("app.log"), "2");
   append("app.log", ":3}\n");
   EXPECT_EQ(once("app.log"), "3");
+}
+
+TEST_F(Follow, ARowThatHasGrownTakesTheKeyOfItsStub) {
+  const auto keys_after = [&](std::string_view text) {
+    append("in.csv", text);
+    return run_spout(matching("in.csv")).keys;
+  };
+  const RecordKey stub = keys_after("a,b\n1,2\n3,4").at(1);
+  EXPECT_THAT(keys_after("5"), ElementsAre(stub));
+  EXPECT_THAT(keys_after(""), IsEmpty());
+  const std::vector<RecordKey> later = keys_after("6\n7,8");
+  ASSERT_THAT(later, ElementsAre(stub, Ne(stub)));
+  EXPECT_THAT(keys_after("9\n"), ElementsAre(later[1]));
+}
+
+TEST_F(Follow, ALineThatTakesThePlaceOfAStubIsAnotherDocument) {
+  append("app.log", R"({"n":1})");
+  EXPECT_EQ(once("app.log"), "1");
+  folder.write("app.log", lines("23"));
+  EXPECT_EQ(once("app.log"), "23");
 }
 
 TEST_F(Follow, AFileThatIsRenamedBeforeAnyCheckpointKeepsItsKeys) {
