@@ -14,6 +14,7 @@
 
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/origin.hpp>
+#include <freshet/topology/unreachable.hpp>
 
 namespace freshet::amqp {
 namespace {
@@ -285,7 +286,7 @@ void Connection::on_closed(pn_transport_t* transport) {
   if (!has_started_) {
     if (attempts_ < urls_.size()) return set_timeout({});
     state_ = State::ended;
-    return started_.set_exception(std::make_exception_ptr(FatalError{"cannot use " + reason}));
+    return started_.set_exception(std::make_exception_ptr(Unreachable{"cannot use " + reason}));
   }
   if (endpoint_ != nullptr) endpoint_->on_trouble(reason);
   if (std::exchange(attached_at_, Clock::time_point::max()) < Clock::now() - steady_after) {

@@ -61,7 +61,7 @@ class Connection {
   Connection& operator=(const Connection&) = delete;
   ~Connection() { stop(); }
 
-  /// Returns once the link is attached. Throws `FatalError` if that fails at every URL.
+  /// Returns once the link is attached. Throws `Unreachable` if that fails at every URL.
   void start();
   /// Has `work` called soon. From any thread.
   void wake();

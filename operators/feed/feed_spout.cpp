@@ -14,6 +14,7 @@
 #include <freshet/topology/backoff.hpp>
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/log.hpp>
+#include <freshet/topology/unreachable.hpp>
 
 namespace freshet {
 namespace {
@@ -65,7 +66,7 @@ class FeedSpout::Task {
     if (checkpoint_ == nullptr) resume();
     if (!reading_) {
       // A feed may take the new cursor as a sign that it can forget what came before.
-      if (!is_due_ || acked_ < out.next_sequence()) return Next::asleep;
+      if (!is_due_ || acked_ < emitted_) return Next::asleep;
       reading_.emplace(options_, since_, context_);
       is_due_ = false;
     }
@@ -107,7 +108,8 @@ class FeedSpout::Task {
     has_answered_ = true;
     for (const file::Record& record : block.records) {
       const bool is_last = &record == &block.records.back();
-      const Value message_id = is_last ? Value{out.next_sequence() + 1} : Value{};
+      ++emitted_;
+      const Value message_id = is_last ? Value{emitted_} : Value{};
       if (record.kind == Kind::document || record.kind == feed::deletion) {
         out.emit({record.text.empty() ? Value{} : Value{JsonView::trusted(record.text)},
                   record.note, record.kind == feed::deletion ? Value{"delete"} : Value{}},
@@ -153,7 +155,7 @@ class FeedSpout::Task {
     failed_rounds_.add();
     const bool is_mistake =
         !has_answered_ && dynamic_cast<const feed::Refusal*>(&failure) != nullptr;
-    if (options_.poll != Poll::forever || is_mistake) throw FatalError{failure.what()};
+    if (options_.poll != Poll::forever || is_mistake) throw Unreachable{failure.what(), is_mistake};
     // The reason for a wait is logged only once that has lasted.
     if (!std::exchange(shows_failure_, true)) log::warn("{}; trying again", failure.what());
     context_.set_waiting(failure.what());
@@ -173,6 +175,7 @@ class FeedSpout::Task {
   Backoff retry_pause_;
   Checkpoint* checkpoint_ = nullptr;
   feed::Since since_;
+  std::uint64_t emitted_ = 0;  // not the sequence number, which goes on from an earlier spout's
   std::uint64_t acked_ = 0;
   bool is_due_ = true;
   bool has_answered_ = false;

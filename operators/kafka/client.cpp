@@ -8,6 +8,7 @@
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/json/json.hpp>
 #include <freshet/topology/log.hpp>
+#include <freshet/topology/unreachable.hpp>
 
 namespace freshet::kafka {
 namespace {
@@ -111,8 +112,8 @@ std::vector<Partition> Client::await_topic(const std::string& topic) {
         next_event(partitions.error() > 0 ? std::min(limit, milliseconds{500}) : milliseconds{})) {
     }
     if (all_brokers_down_ || steady_clock::now() >= deadline) {
-      throw FatalError{std::format("{} cannot be reached: {}", name_,
-                                   last_error_.empty() ? "it does not answer" : last_error_)};
+      throw Unreachable{std::format("{} cannot be reached: {}", name_,
+                                    last_error_.empty() ? "it does not answer" : last_error_)};
     }
   }
 }
@@ -164,7 +165,7 @@ void Client::note_error(rd_kafka_resp_err_t error, std::string_view detail) {
     throw FatalError{std::format("{}: {}", name_, last_error_)};
   }
   if (!has_worked_ && std::ranges::contains(refusals, error)) {
-    throw FatalError{std::format("{} refuses this client: {}", name_, last_error_)};
+    throw Unreachable{std::format("{} refuses this client: {}", name_, last_error_)};
   }
   if (error > 0 && steady_clock::now() >= quiet_until_) {
     log::warn("{}: {}", name_, last_error_);

@@ -8,6 +8,7 @@
 #include <freshet/operators/kafka/reading.hpp>
 #include <freshet/operators/kafka/records.hpp>
 #include <freshet/operators/kafka/turns.hpp>
+#include <freshet/topology/unreachable.hpp>
 
 namespace freshet::kafka {
 namespace {
@@ -92,8 +93,8 @@ class StreamReading final : public Reading {
         consumer_.handle(), partition.topic.c_str(), partition.number, &bounds.first,
         &bounds.second, static_cast<int>(limit.count()));
     if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return bounds;
-    throw FatalError{std::format("{} does not tell the offsets of {}: {}", consumer_.name(),
-                                 partition.display(), rd_kafka_err2str(error))};
+    throw Unreachable{std::format("{} does not tell the offsets of {}: {}", consumer_.name(),
+                                  partition.display(), rd_kafka_err2str(error))};
   }
 
   void check_position(const Partition& partition, std::int64_t first, std::int64_t end) const {

@@ -7,7 +7,9 @@
 #include <freshet/operators/schedule/run_context.hpp>
 #include <freshet/operators/schedule/timetable.hpp>
 #include <freshet/operators/schedule/window.hpp>
+#include <freshet/topology/backoff.hpp>
 #include <freshet/topology/log.hpp>
+#include <freshet/topology/unreachable.hpp>
 
 namespace freshet {
 namespace {
@@ -22,6 +24,16 @@ std::string shown(sys_seconds time, const Cron& cron) {
   return std::format("{:%F %T %Z}", std::chrono::zoned_time{&cron.zone(), time});
 }
 
+/// Whole days go by the calendar if that reaches further back, as it does when one has 25 hours.
+schedule::Window::Time window_start(sys_seconds scheduled, std::chrono::milliseconds window,
+                                    const std::chrono::time_zone& zone) {
+  const auto days = std::chrono::floor<std::chrono::days>(window);
+  if (days.count() == 0) return scheduled - window;
+  const sys_seconds by_calendar =
+      zone.to_sys(zone.to_local(scheduled) - days, std::chrono::choose::earliest);
+  return std::min<sys_seconds>(scheduled - days, by_calendar) - (window - days);
+}
+
 }  // namespace
 
 struct ScheduledSpout::Task {
@@ -30,7 +42,11 @@ struct ScheduledSpout::Task {
   std::optional<sys_seconds> announced;
   TimerId alarm = TimerId::none;
   std::uint64_t processed = 0;
-  bool exact = false;  ///< It starts a transactional stream.
+  bool exact = false;       ///< It starts a transactional stream.
+  bool has_worked = false;  ///< The source has given a record, or a run has come to its end.
+  bool in_outage = false;
+  Backoff outage_pause{1s, 1min};
+  Clock::time_point paused_until;
 };
 
 struct ScheduledSpout::Run {
@@ -42,6 +58,7 @@ struct ScheduledSpout::Run {
   std::optional<schedule::Window> window;
   std::uint64_t first_sequence;
   bool input_ended = false;
+  bool broken_off = false;  ///< By an outage, so another spout has to go on with it.
 };
 
 void ScheduleOptions::validate() const {
@@ -79,17 +96,44 @@ void ScheduledSpout::open(SpoutContext& context) {
 }
 
 Next ScheduledSpout::next(SpoutEmitter& out) {
-  if (!run_ && !start_if_due(out)) return Next::asleep;
-  if (!run_->input_ended) {
-    const Next next = run_->window ? run_->window->next(out) : run_->spout->next(out);
-    if (next != Next::finished) return next;
-    run_->input_ended = true;
+  try {
+    if (!run_ && !start_if_due(out)) return Next::asleep;
+    if (const Next next = read(out); next != Next::finished) return next;
+  } catch (const Unreachable& outage) {
+    if (options_.once || (outage.may_be_mistake() && !task_->has_worked)) throw;
+    wait_out(outage);
+    if (!run_) return Next::more;
+    run_->input_ended = run_->broken_off = true;
   }
   if (declared_.replay != Replay::never && task_->processed < out.next_sequence()) {
     return Next::asleep;
   }
+  if (run_->broken_off) {
+    settle_checkpoint(false);
+    close();
+    return Next::more;
+  }
   finish(out);
   return options_.once ? Next::finished : Next::more;
+}
+
+Next ScheduledSpout::read(SpoutEmitter& out) {
+  if (run_->input_ended) return Next::finished;
+  const Next next = run_->window ? run_->window->next(out) : run_->spout->next(out);
+  run_->input_ended = next == Next::finished;
+  if (run_->input_ended || out.next_sequence() > run_->first_sequence) {
+    task_->has_worked = true;
+    if (std::exchange(task_->in_outage, false)) task_->context.set_waiting({});
+  }
+  return next;
+}
+
+void ScheduledSpout::wait_out(const std::exception& outage) {
+  SpoutContext& context = task_->context;
+  // The reason for a wait is logged only once that has lasted.
+  if (!std::exchange(task_->in_outage, true)) log::warn("{}; trying again", outage.what());
+  context.set_waiting(outage.what());
+  task_->paused_until = context.now() + task_->outage_pause.next();
 }
 
 sys_seconds ScheduledSpout::now() const {
@@ -97,6 +141,10 @@ sys_seconds ScheduledSpout::now() const {
 }
 
 bool ScheduledSpout::start_if_due(const SpoutEmitter& out) {
+  if (const Clock::duration pause = task_->paused_until - task_->context.now(); pause > 0s) {
+    wake_after(pause);
+    return false;
+  }
   const sys_seconds time = now();
   std::optional<schedule::Timetable>& timetable = task_->timetable;
   if (!timetable) {
@@ -116,17 +164,22 @@ bool ScheduledSpout::start_if_due(const SpoutEmitter& out) {
 
   auto run = std::make_unique<Run>(task_->context, make_(scheduled), out.next_sequence());
   if (options_.window) {
-    run->window.emplace(schedule::Window::Settings{.time_field = options_.time_field,
-                                                   .start = scheduled - *options_.window,
-                                                   .zone = &options_.cron.zone()},
-                        *run->spout, run->context);
+    run->window.emplace(
+        schedule::Window::Settings{
+            .time_field = options_.time_field,
+            .start = window_start(scheduled, *options_.window, options_.cron.zone()),
+            .zone = &options_.cron.zone()},
+        *run->spout, run->context);
   }
   run->spout->open(run->context);
   run_ = std::move(run);
   if (task_->exact && !run_->context.used_checkpoint()) {
     throw ConfigError{"a transactional stream needs a scheduled spout that keeps a checkpoint"};
   }
-  log::info("{} the run of {}", resumed ? "resuming" : "starting", shown(scheduled, options_.cron));
+  if (!task_->in_outage) {
+    log::info("{} the run of {}", resumed ? "resuming" : "starting",
+              shown(scheduled, options_.cron));
+  }
   return true;
 }
 
@@ -136,20 +189,27 @@ void ScheduledSpout::sleep_until(sys_seconds due) {
     log::info("the next run is at {}", shown(due, options_.cron));
     context.gauge("next_run_time").set(static_cast<double>(due.time_since_epoch().count()));
   }
-  context.cancel(task_->alarm);
-  task_->alarm =
-      context.after(std::min<Clock::duration>(due - options_.clock(), longest_sleep), [] {});
+  wake_after(std::min<Clock::duration>(due - options_.clock(), longest_sleep));
+}
+
+void ScheduledSpout::wake_after(Clock::duration time) {
+  task_->context.cancel(task_->alarm);
+  task_->alarm = task_->context.after(time, [] {});
+}
+
+/// The next spout reads the position, perhaps before the runtime would take in the last mark.
+void ScheduledSpout::settle_checkpoint(bool finished) {
+  if (!run_->context.used_checkpoint()) return;
+  Checkpoint& checkpoint = task_->context.checkpoint();
+  checkpoint.advance(std::numeric_limits<std::uint64_t>::max(),
+                     task_->context.counter("dead_letters").value());
+  if (finished && !task_->exact) checkpoint.finish();
 }
 
 void ScheduledSpout::finish(const SpoutEmitter& out) {
   SpoutContext& context = task_->context;
-  if (run_->context.used_checkpoint()) {
-    // The next run reads the position, perhaps before the runtime would take in the last mark.
-    Checkpoint& checkpoint = context.checkpoint();
-    checkpoint.advance(std::numeric_limits<std::uint64_t>::max(),
-                       context.counter("dead_letters").value());
-    if (!task_->exact) checkpoint.finish();
-  }
+  settle_checkpoint(true);
+  task_->outage_pause.reset();
   const sys_seconds scheduled = task_->timetable->due();
   task_->timetable->finish();
   context.counter("runs").add();
@@ -165,7 +225,7 @@ void ScheduledSpout::ack(Value message_id) {
 
 void ScheduledSpout::fail(Value message_id) {
   if (!run_) return;
-  run_->input_ended = false;
+  run_->input_ended = run_->broken_off;
   run_->spout->fail(message_id);
 }
 

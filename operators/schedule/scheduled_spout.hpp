@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -35,7 +36,8 @@ struct ScheduleOptions {
 ///
 /// A run starts only when every record of the one before is acked. Times that pass meanwhile, or
 /// while the process is down, give one run, which has the earliest as its scheduled time. A run
-/// that was cut short goes on at the next start, with the scheduled time that it had.
+/// that was cut short goes on at the next start, with the scheduled time that it had. One whose
+/// feed or broker is away goes on with a new spout after a pause.
 class ScheduledSpout final : public Spout {
  public:
   /// Is called for each run, and once with the epoch for the declaration.
@@ -60,7 +62,11 @@ class ScheduledSpout final : public Spout {
 
   [[nodiscard]] std::chrono::sys_seconds now() const;
   bool start_if_due(const SpoutEmitter& out);
+  Next read(SpoutEmitter& out);
+  void wait_out(const std::exception& outage);
+  void settle_checkpoint(bool finished);
   void sleep_until(std::chrono::sys_seconds due);
+  void wake_after(Clock::duration time);
   void finish(const SpoutEmitter& out);
 
   ScheduleOptions options_;

@@ -7,6 +7,7 @@
 #include <gtest/gtest.h>
 
 #include <freshet/operators/http/gzip.hpp>
+#include <freshet/operators/schedule/scheduled_spout.hpp>
 #include <freshet/runtime/run.hpp>
 #include <freshet/tests/operators/elasticsearch/nginx.hpp>
 #include <freshet/tests/operators/feed/feed_server.hpp>
@@ -29,7 +30,13 @@ class FeedSpoutTest : public ::testing::Test {
 
   Report poll() {
     TopologyBuilder builder;
-    builder.spout<FeedSpout>("feed", options);
+    if (schedule) {
+      builder.spout<ScheduledSpout>("feed", *schedule, [this](std::chrono::sys_seconds) {
+        return std::make_unique<FeedSpout>(options);
+      });
+    } else {
+      builder.spout<FeedSpout>("feed", options);
+    }
     const auto collect = [this](const Tuple& record) {
       if (refusing) throw Unavailable{"refusing"};
       const std::scoped_lock lock{mutex};
@@ -50,6 +57,18 @@ class FeedSpoutTest : public ::testing::Test {
     options.poll = Poll::forever;
     options.every = 20ms;
     running = std::async(std::launch::async, [this] { return poll(); });
+  }
+
+  /// The first run is due at once, and another with each `++hour`.
+  void run_hourly() {
+    schedule = ScheduleOptions{
+        .cron = Cron{"@hourly"}, .clock = [this, started = false] mutable {
+          return std::chrono::sys_seconds{std::exchange(started, true) ? hour.load() * 1h : 0h};
+        }};
+    running = std::async(std::launch::async, [this] { return poll(); });
+  }
+  bool has_run(std::uint64_t times) {
+    return comes_to([&](const Report& now) { return now.total("runs") == times; });
   }
 
   std::string seen() {
@@ -92,6 +111,8 @@ class FeedSpoutTest : public ::testing::Test {
       .since_parameter = "since",
       .layout = {.items = "changes", .document = "doc", .cursor = "until", .next = "next"},
       .poll = Poll::one_round};
+  std::optional<ScheduleOptions> schedule;
+  std::atomic<int> hour = 1;
   std::mutex mutex;
   std::string ids;
   Report latest;
@@ -109,6 +130,26 @@ TEST_F(FeedSpoutTest, TheCursorIsOpaqueTextThatTheNextRunSendsBack) {
 
   options.url = feed.url("/another");
   EXPECT_EQ(next_request(), "/another");
+}
+
+TEST_F(FeedSpoutTest, EachScheduledRunGoesOnFromTheLastAndWaitsOutAFailure) {
+  in_turn("/f", {{.status = 503}, {.body = page("a", put(1))}});
+  feed.serve("/f?since=a", page("b", put(2)));
+  run_hourly();
+  ASSERT_TRUE(has_run(1));
+  ++hour;
+  ASSERT_TRUE(has_run(2));
+  ++hour;
+  ASSERT_TRUE(waits_for("HTTP 404"));
+  feed.serve("/f?since=b", page("c", drop(1)));
+  ASSERT_TRUE(has_run(3));
+  EXPECT_EQ(seen(), "1 2 -1 ");
+  EXPECT_TRUE(comes_to([](const Report& now) { return now.components[0].waiting.empty(); }));
+}
+
+TEST_F(FeedSpoutTest, AMistakeEndsAScheduleAtItsFirstRun) {
+  run_hourly();
+  EXPECT_THAT(running.get().error, HasSubstr("check the url"));
 }
 
 TEST_F(FeedSpoutTest, ItemsFlowWhileTheReplyIsOpenAndAStopKeepsTheCursor) {

@@ -272,6 +272,16 @@ TEST_F(Scheduled, AFailedRunGoesOnWithItsOwnWindowAndMissedOnesFollowOnce) {
   EXPECT_THAT(world().written, ElementsAre(events[0], events[2], events[3]));
 }
 
+TEST_F(Scheduled, AWindowOfADayReachesBackToTheLastRunWhenTheClocksGoBack) {
+  options = {
+      .cron = Cron{"0 4 * * *", "Europe/Berlin"}, .window = 24h, .time_field = "t", .once = true};
+  set_time("2026-10-25 03:00");
+  add({R"({"t":"2026-10-24 03:59:59"})", R"({"t":"2026-10-24 04:00:00"})"});
+  start();
+  EXPECT_EQ(end().total("skipped"), 1);
+  EXPECT_THAT(world().written, ElementsAre(HasSubstr("04:00:00")));
+}
+
 TEST_F(Scheduled, OnceRunsAtOnceAndAccountsForEveryEvent) {
   options = {
       .cron = Cron{"@yearly", "Europe/Berlin"}, .window = 1h, .time_field = "t", .once = true};
