@@ -8,6 +8,7 @@
 #include <freshet/operators/elasticsearch/es_target.hpp>
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/json/json_builder.hpp>
+#include <freshet/topology/record.hpp>
 
 namespace freshet::cli {
 namespace {
@@ -118,6 +119,12 @@ void Destination::complete_from(JsonView retry) {
 
 EsValue RecordMapper::id(const Tuple& tuple) const {
   if (id_field_.empty()) return DefaultEsTupleMapper::id(tuple);
+  if (action(tuple) == EsAction::delete_) {
+    // A delete passes no transform, so it lacks a field that one of them would have set.
+    const Record record = RecordReader{}.read(tuple);
+    const bool has_field = !record.source.is_null() && record.source.as_json().find(id_field_);
+    if (record.is_delete() && !has_field && !record.id.is_null()) return record.id;
+  }
   return text_of_field(source(tuple).value().as_json(), id_field_, "id_field");
 }
 

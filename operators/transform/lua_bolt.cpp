@@ -10,7 +10,8 @@ namespace freshet {
 LuaBolt::LuaBolt(const LuaOptions& options)
     : TransformBolt{options.dropped},
       script_{std::make_unique<lua::Script>(options)},
-      id_field_{options.id_field} {}
+      id_field_{options.id_field},
+      tolerates_stale_parts_{options.tolerates_stale_parts} {}
 
 LuaBolt::~LuaBolt() = default;
 
@@ -18,7 +19,7 @@ void LuaBolt::transform(JsonView document) {
   const auto [documents, is_list] = script_->run(document, record().id);
   if (documents.empty()) return drop();
   if (!is_list) return pass(documents.front());
-  if (dropped() == Dropped::deleted) {
+  if (dropped() == Dropped::deleted && !tolerates_stale_parts_) {
     throw BadRecord{
         "the script returned a list, but the index mirrors the source, whose later changes and "
         "deletes would miss the parts: return one object"};

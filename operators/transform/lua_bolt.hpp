@@ -30,6 +30,8 @@ struct LuaOptions {
   std::string id_field;
   /// With `deleted`, no record may be split, as a later delete could not find its parts.
   Dropped dropped = Dropped::skipped;
+  /// Allows a split all the same. Parts that a later change lacks then stay in the index.
+  bool tolerates_stale_parts = false;
 };
 
 /// Changes, drops or splits each record by a script, whose result depends on that record alone.
@@ -45,6 +47,7 @@ class LuaBolt final : public TransformBolt {
 
   std::unique_ptr<lua::Script> script_;
   std::string id_field_;
+  bool tolerates_stale_parts_;
   std::vector<std::string> ids_;
 };
 

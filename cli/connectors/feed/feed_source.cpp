@@ -54,12 +54,13 @@ class FeedInFile final : public FeedSource {
  public:
   void declare(Options& add) override {
     add.text("url", "URL", feed_.url, "Where the feed is").required();
-    declare_feed(add, feed_);
+    declare_feed(add, feed_, mirror_);
     add.text("origins", "URL", origins_, "Where links and redirects may lead [anywhere]");
     declare_access(add, access_);
   }
 
   void validate() const override { feed().validate(); }
+  [[nodiscard]] bool mirrors() const override { return mirror_; }
 
  private:
   [[nodiscard]] FeedOptions feed() const override {
@@ -74,21 +75,25 @@ class FeedInFile final : public FeedSource {
   FeedOptions feed_;
   std::vector<std::string> origins_;
   ConnectionFlags access_;
+  bool mirror_ = true;
 };
 
 class GivenFeed final : public FeedSource {
  public:
-  explicit GivenFeed(FeedOptions feed) : feed_{std::move(feed)} {}
+  GivenFeed(FeedOptions feed, bool mirror) : feed_{std::move(feed)}, mirror_{mirror} {}
+
+  [[nodiscard]] bool mirrors() const override { return mirror_; }
 
  private:
   [[nodiscard]] FeedOptions feed() const override { return feed_; }
 
   FeedOptions feed_;
+  bool mirror_;
 };
 
 }  // namespace
 
-void declare_feed(Options& add, FeedOptions& feed) {
+void declare_feed(Options& add, FeedOptions& feed, bool& mirror) {
   for (const feed::Key& key : feed::keys()) {
     const auto read = [&feed, &key, first = true](const std::string& value) mutable {
       key.set(feed, value, std::exchange(first, false));
@@ -96,14 +101,15 @@ void declare_feed(Options& add, FeedOptions& feed) {
     add.parsed(std::string{key.name}, "TEXT", read, std::string{key.help}).shape =
         key.is_list ? Option::Shape::list : Option::Shape::one;
   }
+  add.boolean("mirror", mirror, "An item that a transform drops is deleted [true]");
   add.duration("timeout", feed.timeout, "For a reply's head, and each silence in its body [1m]");
   add.duration("max_retry_after", feed.max_retry_after, "The longest wait on request [10m]");
   add.size("max_item_size", feed.max_item_bytes, "A larger item is a dead letter [16MiB]");
   add.count("max_pages", feed.max_pages, 1, 10'000'000, "A round with more fails [100000]");
 }
 
-std::shared_ptr<const Source> feed_source(FeedOptions feed) {
-  return std::make_shared<GivenFeed>(std::move(feed));
+std::shared_ptr<const Source> feed_source(FeedOptions feed, bool mirror) {
+  return std::make_shared<GivenFeed>(std::move(feed), mirror);
 }
 
 void add_feed(Registry& registry) {

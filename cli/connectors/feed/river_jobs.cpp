@@ -49,7 +49,8 @@ auto stop_when_stuck(std::stop_source& stop, std::chrono::duration<double> patie
 Pipeline pipeline_of(const Pipeline& whole, const River& river) {
   Pipeline pipeline = whole;
   pipeline.name = std::format("{}/{}", whole.name, percent_encode(river.name));
-  pipeline.source.step = pipeline.bare_source = feed_source(river.feed);
+  pipeline.source.step = pipeline.bare_source =
+      feed_source(river.feed, whole.bare_source->mirrors());
   pipeline.sink.step = std::make_shared<RiverSink>(whole.sink.step, river.index);
   return pipeline;
 }

@@ -53,12 +53,13 @@ class RiversSource final : public JobSource {
     add.duration("refresh", rivers_.refresh, "Between two looks at the definitions [5s]");
     add.count("concurrency", rivers_.concurrency, 1, 256, "Polls at a time, slow ones aside [8]");
     add.duration("write_timeout", write_timeout_, "--once gives up on a stuck index [1m]");
-    declare_feed(add, rivers_.defaults);
+    declare_feed(add, rivers_.defaults, mirror_);
   }
 
   void validate() const override { with_origins().validate(); }
 
   [[nodiscard]] bool gives_ids() const override { return true; }
+  [[nodiscard]] bool mirrors() const override { return mirror_; }
   [[nodiscard]] std::unique_ptr<Spout> make_spout(const SourceContext& /*context*/) const override {
     return std::make_unique<StandIn>();
   }
@@ -146,6 +147,7 @@ class RiversSource final : public JobSource {
   }
 
   RiversOptions rivers_;
+  bool mirror_ = true;
   std::vector<std::string> origins_;
   std::deque<Credentials> credentials_;  // the options point into it
   std::chrono::milliseconds write_timeout_ = std::chrono::minutes{1};

@@ -221,6 +221,7 @@ class Lua final : public CheckedTransform {
     LuaOptions options = options_;
     if (context.id_setter == this) options.id_field = context.id_field;
     options.dropped = dropped_in(context);
+    options.tolerates_stale_parts = context.source && !context.source->reassembles();
     return std::make_unique<LuaBolt>(options);
   }
 

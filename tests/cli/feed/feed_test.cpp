@@ -125,6 +125,22 @@ TEST_F(FeedTest, BadItemsAreDeadLettersThatRetryReadsAsItems) {
   EXPECT_THAT(server.documents(index), ElementsAre(Key("2")));
 }
 
+TEST_F(FeedTest, AnItemThatIsDroppedLosesItsDocumentAndOneThatIsSplitIsIndexed) {
+  const std::string transforms =
+      "transforms: [{type: filter, keep: n < 5},\n"
+      "  {type: lua, script: 'if record.n == 2 then return {{p = 1}, {p = 2}} end return record'}]";
+  use_feed("", transforms);
+  serve_once("/f", "a", put(1) + "," + put(2) + "," + put(3, 2) + "," + put(1, 9));
+  EXPECT_THAT(run_once(), EndsWithStatus(0));
+  EXPECT_THAT(server.documents(index), ElementsAre(Key("2"), Key("3#1"), Key("3#2")));
+
+  use_feed("mirror: false", transforms);
+  feed.serve("/f?since=a", page("b", put(2, 9)));
+  feed.serve("/f?since=b", page("b"));
+  EXPECT_EQ(count(run_once(), "skipped"), 1U);
+  EXPECT_TRUE(has(index, 2));
+}
+
 TEST_F(FeedTest, ABadReplyFailsOnceAndIsWaitedOutOtherwise) {
   feed.serve("/f", "<html>");
   EXPECT_THAT(run_once(), EndsWithStatus(1));
