@@ -1,9 +1,11 @@
 #include <freshet/operators/amqp/amqp_spout.hpp>
 
 #include <format>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include <freshet/operators/amqp/claim.hpp>
 #include <freshet/operators/amqp/receiver.hpp>
 #include <freshet/operators/queue/decoder.hpp>
 #include <freshet/operators/queue/place.hpp>
@@ -11,18 +13,12 @@
 namespace freshet {
 namespace {
 
-constexpr std::chrono::seconds claim_period{2};
-
 /// The ids that have come on one link. It may take a new id for a known one, but not the reverse.
 class SeenIds {
  public:
-  /// Whether it was there before.
-  bool add(std::uint64_t link, Value id) {
-    if (bits_.empty() || std::exchange(link_, link) != link) bits_.assign(size, false);
-    auto bit = bits_[id.hash() % size];
-    const bool seen = bit;
-    bit = true;
-    return seen;
+  std::vector<bool>::reference bit_of(std::uint64_t link, Value id) {
+    if (std::exchange(link_, link) != link || bits_.empty()) bits_.assign(size, false);
+    return bits_[id.hash() % size];
   }
 
  private:
@@ -37,36 +33,48 @@ class SeenIds {
 class AmqpSpout::Task {
  public:
   Task(const AmqpConfig& config, const AmqpSpoutOptions& options, SpoutContext& context)
-      : options_{options},
-        context_{context},
-        decoder_{options.reading},
-        receiver_{config, options, [&context, post = context.poster()](std::string reason) {
-                    post([&context, reason = std::move(reason)] { context.set_waiting(reason); });
-                  }} {
-    if (options.reading.rests_on_order())
-      claim_timer_ = context.every(claim_period, [this] { claim(); });
+      : config_{config}, options_{options}, context_{context}, decoder_{options.reading} {
+    if (options.reading.rests_on_order()) claim_.emplace(context);
   }
   Task(const Task&) = delete;
   Task& operator=(const Task&) = delete;
-  ~Task() { context_.cancel(claim_timer_); }
+
+  ~Task() {
+    receiver_.reset();
+    if (claim_ && acked_ == emitted_ && !context_.abort_token().stop_requested()) {
+      claim_->release(finished_);
+    }
+  }
+
+  /// False while it would compete with the reader that it takes over from.
+  bool attach() {
+    if (receiver_) return true;
+    if (claim_ && claim_->is_contested()) return false;
+    receiver_.emplace(
+        config_, options_, [&context = context_, post = context_.poster()](std::string reason) {
+          post([&context, reason = std::move(reason)] { context.set_waiting(reason); });
+        });
+    return true;
+  }
 
   Next next(SpoutEmitter& out) {
-    const auto [messages, caught_up] = receiver_.take();
+    if (!attach()) return Next::idle;
+    const auto [messages, caught_up] = receiver_->take();
     for (const amqp::Incoming& message : messages) {
+      emitted_ = message.number;
       emit(message, &message == &messages.back() ? Value{message.number} : Value{}, out);
     }
+    finished_ = caught_up;
     if (caught_up) return Next::finished;
     return messages.empty() ? Next::idle : Next::more;
   }
 
   void ack(Value number) {
-    receiver_.accept_through(static_cast<std::uint64_t>(number.as_integer()));
+    acked_ = static_cast<std::uint64_t>(number.as_integer());
+    receiver_->accept_through(acked_);
   }
 
  private:
-  /// The checkpoint has no position. Saving it is how a reader learns that another has taken over.
-  void claim() { context_.checkpoint().mark(RecordKey::random().hex()); }
-
   void emit(const amqp::Incoming& message, Value message_id, SpoutEmitter& out) {
     const RecordKey key = key_of(message);
     auto record = decode(message);
@@ -100,15 +108,14 @@ class AmqpSpout::Task {
                                    .is_delete = !message.action.empty(),
                                    .version = message.version});
     const QueueReadingOptions& reading = options_.reading;
-    if (!record || !reading.needs_ids) return record;
-    if (record->id.is_null()) {
+    if (!record) return record;
+    if (reading.needs_ids && record->id.is_null()) {
       return std::unexpected{std::format(
           "the message has neither {} nor a message id, so a redelivery would double it",
           reading.id_field.empty() ? "an id_field"
                                    : std::format("the id field {:?}", reading.id_field))};
     }
-    if (reading.rests_on_order() && record->version.is_null() &&
-        seen_.add(message.link, record->id) && message.overtaken) {
+    if (reading.rests_on_order() && record->version.is_null() && is_in_doubt(message, record->id)) {
       return std::unexpected{
           "another consumer held this message while this one got a change to the same document, "
           "and nothing tells which is newer: set version_field"};
@@ -116,13 +123,27 @@ class AmqpSpout::Task {
     return record;
   }
 
+  /// Redeliveries come in their own order, so one of them puts no other in doubt.
+  bool is_in_doubt(const amqp::Incoming& message, Value id) {
+    // Where a bolt makes the ids, any two messages may be changes to one document.
+    const bool names_document = options_.reading.needs_ids || !options_.reading.id_field.empty();
+    auto seen = seen_.bit_of(message.link, names_document ? id : Value{});
+    if (message.overtaken) return seen;
+    seen = true;
+    return false;
+  }
+
+  const AmqpConfig& config_;
   const AmqpSpoutOptions& options_;
   SpoutContext& context_;
   queue::Decoder decoder_;
   SeenIds seen_;
   RecordKey run_ = RecordKey::random();
-  TimerId claim_timer_ = TimerId::none;
-  amqp::Receiver receiver_;
+  std::uint64_t emitted_ = 0;  // the number of a message, as is the next
+  std::uint64_t acked_ = 0;
+  bool finished_ = false;
+  std::optional<amqp::Claim> claim_;
+  std::optional<amqp::Receiver> receiver_;
 };
 
 AmqpSpout::AmqpSpout(AmqpConfig config, AmqpSpoutOptions options)
@@ -146,6 +167,7 @@ void AmqpSpout::open(SpoutContext& context) {
     throw ConfigError{amqp_needs_versions};
   }
   task_ = std::make_unique<Task>(config_, options_, context);
+  task_->attach();
 }
 
 Next AmqpSpout::next(SpoutEmitter& out) { return task_->next(out); }

@@ -35,7 +35,7 @@ class GroupReading final : public Reading {
         options_{setting.options},
         context_{setting.context},
         lag_{context_.gauge("lag_records")},
-        consumer_{setting.config, options_.group, options_.start_at_end ? "latest" : "earliest"},
+        consumer_{setting.config, options_.group, "earliest"},
         records_{options_} {
     std::ignore = consumer_.await_partitions(options_.topics);
     Offsets topics;
@@ -84,6 +84,7 @@ class GroupReading final : public Reading {
 
   void poll() override {
     while (const Event event = consumer_.next_event()) handle(event);
+    if (offered_) take_over();
     if (repair_) repair_->poll();
     if (state_ == State::handing_over) hand_over();
     if (context_.now() < next_commit_) return;
@@ -110,7 +111,7 @@ class GroupReading final : public Reading {
     repair_.reset();
 
     // Leaving the group lets the others take over at once.
-    if (state_ == State::handing_over) release();
+    if (state_ == State::handing_over || offered_) release();
     state_ = State::closing;
     rd_kafka_error_destroy(rd_kafka_consumer_close_queue(consumer_.handle(), consumer_.events()));
     wait_while([&] { return rd_kafka_consumer_closed(consumer_.handle()) == 0; });
@@ -144,18 +145,42 @@ class GroupReading final : public Reading {
     } else if (state_ == State::closing) {
       rd_kafka_assign(consumer_.handle(), nullptr);
     } else if (outcome == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
-      take_over(offsets);
+      offered_ = offsets;
     } else {
+      offered_.reset();
       repair_.reset();
       enter(State::handing_over);
       last_commit_tried_ = false;
     }
   }
 
+  /// Nothing if the group does not tell just now. auto.offset.reset cannot serve to start at the
+  /// end, as it would also pass over all that is retained after an offset that has expired.
+  std::optional<Offsets> starts_of(Offsets partitions) {
+    for (std::int64_t& offset : partitions | std::views::values) offset = RD_KAFKA_OFFSET_STORED;
+    if (!options_.start_at_end || partitions.empty()) return partitions;
+    const PartitionList list = list_of(partitions);
+    const auto error = rd_kafka_committed(
+        consumer_.handle(), list.get(), static_cast<int>(setting_.config.connect_timeout.count()));
+    if (error != RD_KAFKA_RESP_ERR_NO_ERROR) {
+      consumer_.note_error(error, rd_kafka_err2str(error));
+      return std::nullopt;
+    }
+    const Offsets stored = offsets_in(list.get());
+    if (stored.size() < partitions.size()) return std::nullopt;
+    for (const auto& [partition, offset] : stored) {
+      if (offset < 0) partitions[partition] = RD_KAFKA_OFFSET_END;
+    }
+    return partitions;
+  }
+
   /// A partition in doubt that comes back is simply read again from there.
-  void take_over(Offsets starts) {
+  void take_over() {
+    std::optional<Offsets> found = starts_of(*offered_);
+    if (!found) return;
+    offered_.reset();
+    Offsets& starts = *found;
     for (auto& [partition, offset] : starts) {
-      offset = RD_KAFKA_OFFSET_STORED;
       if (const auto doubt = doubts_.extract(partition)) {
         offset = doubt.mapped().first;
         claim_at(partition, offset).doubt_end = doubt.mapped().end;
@@ -256,6 +281,7 @@ class GroupReading final : public Reading {
 
   State state_ = State::joining;
   Clock::time_point state_since_;
+  std::optional<Offsets> offered_;     // by the group, which waits for them to be taken
   std::map<Partition, Claim> claims_;  // those that anything was fetched from
   CatchUp catch_up_;
   std::deque<Chunk> chunks_;  // unacked, and emitted under `claims_`

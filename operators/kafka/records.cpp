@@ -61,9 +61,9 @@ std::expected<Record, std::string> Records::decode(const rd_kafka_message_t& mes
                                  .version = version_header(message)});
   if (!record) return record;
   if (options_.offset_is_version) record->version = message.offset;
-  if (!record->id.is_null() || !reading.needs_ids) return record;
+  if (!record->id.is_null() || !reading.reads_documents()) return record;
   if (is_tombstone) return std::unexpected{"a tombstone needs a key, to name what it deletes"};
-  if (reading.id_field.empty()) return record;
+  if (reading.id_field.empty() || !reading.needs_ids) return record;
   return std::unexpected{std::format("the id field {:?} is missing", reading.id_field)};
 }
 

@@ -8,6 +8,7 @@ namespace freshet::kafka {
 
 Repair::Repair(const Setting& setting, Records& records, const Doubts& doubts)
     : records_{records},
+      ids_come_later_{setting.options.reading.ids_come_later},
       consumer_{setting.config, setting.options.group, "earliest"},
       awaited_chunk_{records.last_chunk()} {
   consumer_.note_success();
@@ -50,7 +51,7 @@ void Repair::read(SpoutEmitter& out, Fetched& fetched) {
     Progress& progress = entry->second;
     progress.next = message->offset + 1;
     const auto record = records_.decode(*message);
-    if (!record || record->id.is_null()) continue;
+    if (!record || (record->id.is_null() && !ids_come_later_)) continue;
     const std::uint64_t id = record->id.hash();
     if (message->offset < progress.doubt_end) {
       progress.suspects.insert(id);

@@ -44,6 +44,7 @@ class Repair {
   void end_round();
 
   Records& records_;
+  bool ids_come_later_;  // so messages without an id may all be changes to one document
   Consumer consumer_;
   std::map<Partition, Progress> partitions_;
   bool in_round_ = false;

@@ -79,7 +79,7 @@ Value Decoder::version_of(const Received& message, Value source) const {
       return version_in(without_quotes(*member));
   }
   if (!message.version.empty()) return version_in(message.version);
-  if (field.empty() || !options_.needs_ids) return {};
+  if (field.empty() || !options_.reads_documents()) return {};
   throw BadRecord{std::format("the message has no version: neither the field {:?} nor a header {}",
                               field, queue_version_name)};
 }

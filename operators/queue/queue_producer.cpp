@@ -7,9 +7,15 @@
 #include <freshet/operators/queue/decoder.hpp>
 #include <freshet/topology/json/json_builder.hpp>
 #include <freshet/topology/log.hpp>
+#include <freshet/topology/sleep.hpp>
 
 namespace freshet {
 namespace {
+
+using std::chrono::steady_clock;
+
+constexpr std::chrono::seconds silence_worth_telling{5};
+constexpr std::chrono::seconds reminder_period{30};
 
 /// Why no consumer could apply the message.
 std::optional<std::string> fault_of(const QueueMessage& message) {
@@ -27,10 +33,8 @@ std::optional<std::string> fault_of(const QueueMessage& message) {
 QueueProducer::QueueProducer(const queue::Destination& destination, QueueProducerOptions options)
     : name_{destination.name},
       options_{options},
-      sender_{destination.connect([this](const std::string& trouble) {
-        if (trouble.empty()) return log::info("{} takes messages again", name_);
-        log::warn("messages for {} are waiting: {}", name_, trouble);
-      })} {}
+      sender_{destination.connect([this](const std::string& trouble) { note_trouble(trouble); })},
+      watcher_{[this](const std::stop_token& stop) { watch(stop); }} {}
 
 QueueProducer::~QueueProducer() {
   if (!flush(options_.patience)) log::warn("{} has not confirmed every message", name_);
@@ -60,6 +64,7 @@ void QueueProducer::submit(QueueMessage message, queue::Sender::Done done) {
                     std::format("the buffer stayed full for {}, as {} does not confirm messages",
                                 options_.patience, name_)}});
   }
+  if (held_bytes_ == 0) warn_at_ = steady_clock::now() + silence_worth_telling;
   held_bytes_ += bytes;
   const RecordKey unique{.high = next_id_.high, .low = next_id_.low++};
   lock.unlock();
@@ -75,7 +80,28 @@ void QueueProducer::submit(QueueMessage message, queue::Sender::Done done) {
 void QueueProducer::release(std::size_t bytes) {
   const std::scoped_lock lock{mutex_};
   held_bytes_ -= bytes;
+  warn_at_ = steady_clock::now() + silence_worth_telling;
   released_.notify_all();
+}
+
+void QueueProducer::note_trouble(const std::string& trouble) {
+  trouble.empty() ? log::info("{} takes messages again", name_)
+                  : log::warn("messages for {} are waiting: {}", name_, trouble);
+  const std::scoped_lock lock{mutex_};
+  has_trouble_ = !trouble.empty();
+  warn_at_ = steady_clock::now() + silence_worth_telling;
+}
+
+/// A broker that is short of memory or disk stays connected, and just stops answering.
+void QueueProducer::watch(const std::stop_token& stop) {
+  while (sleep_for(std::chrono::seconds{1}, stop)) {
+    std::unique_lock lock{mutex_};
+    if (held_bytes_ == 0 || has_trouble_ || steady_clock::now() < warn_at_) continue;
+    warn_at_ = steady_clock::now() + reminder_period;
+    lock.unlock();
+    log::warn("messages for {} are waiting: the broker is connected, but does not confirm them",
+              name_);
+  }
 }
 
 bool QueueProducer::flush(std::chrono::milliseconds limit) {

@@ -6,7 +6,9 @@
 #include <future>
 #include <memory>
 #include <mutex>
+#include <stop_token>
 #include <string>
+#include <thread>
 
 #include <freshet/operators/queue/sender.hpp>
 #include <freshet/topology/origin.hpp>
@@ -45,14 +47,20 @@ class QueueProducer {
 
  private:
   void release(std::size_t bytes);
+  void note_trouble(const std::string& trouble);
+  void watch(const std::stop_token& stop);
 
   std::string name_;
   QueueProducerOptions options_;
   std::mutex mutex_;
   std::condition_variable released_;
   std::size_t held_bytes_ = 0;
+  /// When it is worth a warning if held messages have had no answer. Each answer puts it off.
+  std::chrono::steady_clock::time_point warn_at_;
+  bool has_trouble_ = false;
   RecordKey next_id_ = RecordKey::random();
-  std::unique_ptr<queue::Sender> sender_;  // last, as its end answers what still waits
+  std::unique_ptr<queue::Sender> sender_;  // after the rest, as its end answers what still waits
+  std::jthread watcher_;
 };
 
 }  // namespace freshet

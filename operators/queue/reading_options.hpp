@@ -12,14 +12,17 @@ struct QueueReadingOptions {
   std::string version_field;
   /// Order is irrelevant anyway: each id comes once, or versions come from elsewhere.
   bool unordered = false;
-  /// False if messages are not documents, so that one without an id is passed on too.
+  /// If false, a message without an id is passed on too.
   bool needs_ids = true;
+  /// Without `needs_ids`: messages are documents all the same, and a bolt gives them their ids.
+  bool ids_come_later = false;
   /// Finishes once it has caught up, instead of waiting for more.
   bool once = false;
 
+  [[nodiscard]] bool reads_documents() const { return needs_ids || ids_come_later; }
   /// Whether a message that is applied late could put an older document over a newer one.
   [[nodiscard]] bool rests_on_order() const {
-    return needs_ids && !unordered && version_field.empty();
+    return reads_documents() && !unordered && version_field.empty();
   }
 };
 

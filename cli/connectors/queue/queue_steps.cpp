@@ -46,6 +46,7 @@ void QueueSource::declare(Options& add) {
            "The field with an external version; the highest wins");
   add.boolean("unordered", reading_.unordered,
               "Each id comes once, or each message carries a version");
+  add.boolean("mirror", mirror_, "A message that a transform drops deletes its document");
   add.count("tasks", tasks_, 1, 256, "Consumers in this pipeline [1]");
 }
 
@@ -54,6 +55,8 @@ QueueReadingOptions QueueSource::reading(const SourceContext& context) const {
   if (!context.id_field.empty()) reading.id_field = context.id_field;
   reading.unordered = reading.unordered || !context.version_field.empty();
   reading.needs_ids = context.needs_ids && !context.exact;
+  reading.ids_come_later =
+      !context.needs_ids && !context.exact && !context.transform_context.id_field.empty();
   reading.once = context.once;
   return reading;
 }

@@ -41,6 +41,7 @@ class QueueSource : public RevivingSource {
   [[nodiscard]] std::string id_field() const override { return reading_.id_field; }
   [[nodiscard]] bool picks_ids() const override { return true; }
   [[nodiscard]] bool gives_ids() const override { return true; }
+  [[nodiscard]] bool mirrors() const override { return mirror_; }
   [[nodiscard]] std::size_t tasks(const SourceContext& /*context*/) const override {
     return tasks_;
   }
@@ -53,6 +54,7 @@ class QueueSource : public RevivingSource {
  private:
   QueueReadingOptions reading_;
   std::size_t tasks_ = 1;
+  bool mirror_ = false;
 };
 
 class QueueSink : public Sink {

@@ -124,10 +124,20 @@ TEST_F(AmqpPipeline, ASecondProcessTakesOverFromOneWithoutVersions) {
   ChildProcess first = start("out");
   enqueue(0, 10);
   ASSERT_TRUE(index_comes_right());
-  const ChildProcess second = start("out");
-  EXPECT_THAT(first.wait(), EndsWithStatus(1));
+  constexpr const char* handover = "may still be reading";
+  EXPECT_THAT(first.err(), Not(HasSubstr(handover)));
+
+  ChildProcess second = start("out");
+  ASSERT_TRUE(eventually([&] { return second.err().contains(handover); })) << second.err();
   enqueue(500, 510);
+  const ProcessResult ousted = first.wait();
+  EXPECT_THAT(ousted, EndsWithStatus(1));
+  enqueue(1000, 1010);
   EXPECT_TRUE(index_comes_right());
+
+  second.signal(SIGTERM);
+  EXPECT_THAT(second.wait(), EndsWithStatus(0));
+  EXPECT_THAT(run_once("out").err, Not(HasSubstr(handover))) << "after a clean end";
 }
 
 TEST_F(AmqpPipeline, ProcessesWithVersionsShareAQueueAndTheNewestWins) {
@@ -156,6 +166,8 @@ TEST_F(AmqpPipeline, CheckConsumesNothingAndRefusesWhatCannotBeRight) {
   EXPECT_THAT(check("out").err, HasSubstr("cannot feed an exact aggregate"));
   write_pipeline("out", the_queue(", tasks: 2"), into_index(", id_field: id"));
   EXPECT_THAT(check("out").err, HasSubstr("set version_field"));
+  add_script("out", "return record");
+  EXPECT_THAT(check("out").err, HasSubstr("set version_field")) << "ids that come later";
 
   broker = "amqp://" + broker.substr(broker.find('@') + 1);
   write_pipeline("out", the_queue(", user: freshet, password: hunter2"), into_index());

@@ -94,6 +94,19 @@ TEST_F(KafkaPipeline, ATombstonePassesTransformsAndOurSinkAsADelete) {
   EXPECT_THAT(server.documents(index), ElementsAre(Pair("b", R"({"who":null})")));
 }
 
+TEST_F(KafkaPipeline, DeletesKeepTheirKeysWhereAScriptMakesTheIds) {
+  cluster.produce(queue, {{"a", R"({"k":"a"})", 0},
+                          {"b", R"({"k":"b"})", 0},
+                          {"c", R"({"k":"c"})", 0},
+                          {"a", std::nullopt, 0},
+                          {"b", R"({"hidden":true})", 0}});
+  write_pipeline("out", topic(queue, std::format("{}, mirror: true", quick)),
+                 into_index(", id_field: id"));
+  add_script("out", "if record.hidden then return nil end return {id = record.k}");
+  EXPECT_THAT(run_once("out"), EndsWithStatus(0));
+  EXPECT_THAT(server.documents(index), ElementsAre(Pair("c", R"({"id":"c"})")));
+}
+
 TEST_F(KafkaPipeline, AKeyThatMovesToALowerOffsetStillTakesItsNewerValue) {
   std::vector<KafkaRecord> records(50, {"a", R"({"v":1})", 0});
   cluster.produce(queue, records);

@@ -22,6 +22,10 @@ class QueuePipelineTest : public CommandTest {
                              "source: {{{}}}\nsink: {{{}}}\n",
                              queue, name, proxy.url(), checkpoints, source, sink));
   }
+  void add_script(const std::string& name, std::string_view lua) {
+    folder.write(name + ".yaml", std::format("{}transforms: [{{type: lua, script: '{}'}}]\n",
+                                             read_file(folder / (name + ".yaml")), lua));
+  }
   [[nodiscard]] std::string into_index(std::string_view more = {}) const {
     return std::format("type: index, index: {}, grace_period: 100ms{}", index, more);
   }

@@ -12,6 +12,7 @@
 #include <freshet/tests/operators/queue/broker_environment.hpp>
 #include <freshet/tests/operators/queue/consumer_run.hpp>
 #include <freshet/tests/support/port.hpp>
+#include <freshet/topology/unreachable.hpp>
 
 namespace freshet::testing {
 namespace {
@@ -19,6 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 using namespace std::string_literals;
 using ::testing::AllOf;
+using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::Field;
 using ::testing::HasSubstr;
@@ -28,7 +30,7 @@ using ::testing::ThrowsMessage;
 
 class Amqp : public ::testing::Test {
  protected:
-  [[nodiscard]] std::unique_ptr<ConsumerRun> consume(ConsumerRun::Options run_options = {}) {
+  [[nodiscard]] std::unique_ptr<ConsumerRun> consume(const ConsumerRun::Options& run_options = {}) {
     return std::make_unique<ConsumerRun>(
         [config = config, options = options] {
           return std::make_unique<AmqpSpout>(config, options);
@@ -130,7 +132,25 @@ TEST_F(Amqp, TasksCompeteOnlyIfOrderDoesNotMatter) {
 }
 
 // Artemis does not mark what a consumer gives back by closing in good order.
-using RabbitMq = Amqp;
+class RabbitMq : public Amqp {
+ protected:
+  /// Has a consumer get `changes` as redeliveries, behind a first delivery. Returns its letters.
+  std::vector<DeadLetter> overtake(const std::vector<QueueMessage>& changes) {
+    send(changes);
+    const auto stuck = consume({.stalled = true});
+    EXPECT_TRUE(eventually([&] { return stuck->held() == changes.size(); }));
+    const auto other = consume();
+    EXPECT_TRUE(eventually([&] {
+      send({{.document = "{}", .id = "other"}});
+      return !store.documents().empty();
+    }));
+    stuck->stop();
+    send({{.document = "{}", .id = "last"}});
+    EXPECT_TRUE(eventually([&] { return store.documents().contains("last"); }));
+    other->stop();
+    return other->letters();
+  }
+};
 
 TEST_F(RabbitMq, ARedeliveryFromAnotherConsumerNeverReplacesANewerDocument) {
   send({{.document = R"({"v":1})", .id = "a"}, {.document = R"({"v":1})", .id = "b"}});
@@ -153,6 +173,33 @@ TEST_F(RabbitMq, ARedeliveryFromAnotherConsumerNeverReplacesANewerDocument) {
   EXPECT_THAT(other->letters(),
               ElementsAre(AllOf(Field(&DeadLetter::original, R"({"v":1})"),
                                 Field(&DeadLetter::reason, HasSubstr("version_field")))));
+}
+
+TEST_F(RabbitMq, RedeliveredChangesToOneDocumentAreWrittenInTheirOrder) {
+  EXPECT_THAT(
+      overtake({{.document = R"({"v":1})", .id = "a"}, {.document = R"({"v":2})", .id = "a"}}),
+      Not(Contains(Field(&DeadLetter::original, HasSubstr("v")))));
+  EXPECT_EQ(store.documents().at("a"), R"({"v":2})");
+}
+
+TEST_F(RabbitMq, AnyOvertakenRedeliveryIsInDoubtIfIdsComeLater) {
+  options.reading = {.needs_ids = false, .ids_come_later = true};
+  EXPECT_THAT(overtake({{.document = R"({"v":1})", .id = "a"}}),
+              Contains(Field(&DeadLetter::original, R"({"v":1})")));
+}
+
+TEST_F(Amqp, AReaderThatEndedBadlyIsGivenTimeToStop) {
+  send({{.document = "{}", .id = "a"}});
+  const TempDir shared;
+  const auto checkpoints = file_checkpoints(shared.path());
+  const auto stuck = consume({.stalled = true, .checkpoints = checkpoints});
+  ASSERT_TRUE(eventually([&] { return stuck->held() == 1; }));
+  stuck->stop();
+
+  const auto start = Clock::now();
+  const auto next = consume({.checkpoints = checkpoints});
+  ASSERT_TRUE(eventually([&] { return !store.documents().empty(); }));
+  EXPECT_GE(Clock::now() - start, 4s);
 }
 
 TEST_F(Amqp, TlsIsVerified) {
@@ -179,6 +226,7 @@ TEST_F(Amqp, AMistakeEndsTheRunWithItsCauseAndNoSecret) {
   const ReservedPort closed;
   config.urls = {"amqp://me:hunter2@" + closed.address()};
   EXPECT_THAT(catch_up().error, cause("Connection refused"));
+  EXPECT_THROW(config.check(), Unreachable) << "which a schedule waits out";
   config.urls.push_back(good);
   EXPECT_EQ(catch_up().exit_status(), 0) << "the next URL is tried";
 

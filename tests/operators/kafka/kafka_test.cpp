@@ -7,6 +7,7 @@
 
 #include <freshet/operators/kafka/kafka_producer.hpp>
 #include <freshet/operators/kafka/kafka_spout.hpp>
+#include <freshet/operators/schedule/scheduled_spout.hpp>
 #include <freshet/tests/operators/kafka/mock_kafka.hpp>
 #include <freshet/tests/operators/queue/consumer_run.hpp>
 #include <freshet/tests/support/port.hpp>
@@ -32,7 +33,7 @@ class Kafka : public ::testing::Test {
  protected:
   Kafka() { cluster.create_topic("changes", 2); }
 
-  [[nodiscard]] std::unique_ptr<ConsumerRun> consume(ConsumerRun::Options run_options = {}) {
+  [[nodiscard]] std::unique_ptr<ConsumerRun> consume(const ConsumerRun::Options& run_options = {}) {
     return std::make_unique<ConsumerRun>(
         [config = config, options = options] {
           return std::make_unique<KafkaSpout>(config, options);
@@ -142,6 +143,41 @@ TEST_F(Kafka, ProducerAndSpoutWaitOutAnOutageAndSayWhy) {
   ASSERT_TRUE(comes_to_hold(0));
   EXPECT_THAT(store.writes(), AllOf(Contains("a {} v1"), Contains("a deleted v2")));
   EXPECT_TRUE(eventually([&] { return run->waiting().empty(); }));
+}
+
+TEST_F(Kafka, ALaterScheduledRunWaitsOutAnOutage) {
+  options.reading.once = true;
+  produce_numbered(0, 2);
+  std::atomic<int> hour = 1;
+  const auto clock = [&hour, started = false] mutable {
+    return std::chrono::sys_seconds{std::exchange(started, true) ? hour.load() * 1h : 0h};
+  };
+  const auto make = [&](std::chrono::sys_seconds) {
+    return std::make_unique<KafkaSpout>(config, options);
+  };
+  const ScheduleOptions hourly{.cron = Cron{"@hourly"}, .clock = clock};
+  ConsumerRun run{[&] { return std::make_unique<ScheduledSpout>(hourly, make); }, store, {}};
+  ASSERT_TRUE(eventually([&] { return committed() == 2; }));
+  produce_numbered(2, 4);
+
+  cluster.stop();
+  ++hour;
+  ASSERT_TRUE(eventually([&] { return run.waiting().contains("cannot be reached"); }));
+  cluster.start();
+  EXPECT_TRUE(comes_to_hold(4));
+  EXPECT_EQ(run.stop().error, "");
+}
+
+TEST_F(Kafka, StartingAtTheEndSkipsNothingAfterAnOffsetThatHasExpired) {
+  options.reading.once = options.start_at_end = true;
+  produce_numbered(0, 2);
+  EXPECT_EQ(consume()->wait().total("read"), 0);
+
+  const std::string large = std::format(R"({{"text":"{}"}})", std::string(800'000, 'x'));
+  for (int n = 0; n < 10; ++n) produce({{std::to_string(n), large, 0}});
+  const std::size_t retained = cluster.read("changes").size();
+  ASSERT_LT(retained, 10);
+  EXPECT_EQ(consume()->wait().total("read"), retained);
 }
 
 TEST_F(Kafka, TheProducerTellsWhatKafkaDidNotTake) {

@@ -69,7 +69,7 @@ class ConsumerRun::Writer final : public Bolt {
 };
 
 ConsumerRun::ConsumerRun(std::function<std::unique_ptr<Spout>()> make_spout, Store& store,
-                         Options options)
+                         const Options& options)
     : stalled_{options.stalled} {
   TopologyBuilder builder;
   builder.add_spout("queue", std::move(make_spout)).parallelism(options.tasks);
@@ -80,6 +80,7 @@ ConsumerRun::ConsumerRun(std::function<std::unique_ptr<Spout>()> make_spout, Sto
                          .stop = stop_.get_token(),
                          .handle_signals = false,
                          .source_buffer_bytes = options.buffer_bytes};
+  run_options.checkpoints = options.checkpoints;
   run_options.on_progress = [this](const Report& report) {
     const std::scoped_lock lock{mutex_};
     waiting_ = report.components.front().waiting;

@@ -39,9 +39,11 @@ class ConsumerRun {
     bool stalled = false;
     std::size_t tasks = 1;
     std::size_t buffer_bytes = RunOptions{}.source_buffer_bytes;
+    std::shared_ptr<CheckpointStore> checkpoints;  ///< By default, files of its own.
   };
 
-  ConsumerRun(std::function<std::unique_ptr<Spout>()> make_spout, Store& store, Options options);
+  ConsumerRun(std::function<std::unique_ptr<Spout>()> make_spout, Store& store,
+              const Options& options);
   ~ConsumerRun();
 
   /// While it is stalled, records are held unacked, as when the search server is down.

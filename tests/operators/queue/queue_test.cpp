@@ -1,5 +1,6 @@
 // What all brokers share, against a sender that answers when it is told to.
 
+#include <atomic>
 #include <deque>
 #include <format>
 #include <mutex>
@@ -12,7 +13,9 @@
 #include <freshet/operators/queue/decoder.hpp>
 #include <freshet/operators/queue/queue_bolt.hpp>
 #include <freshet/operators/queue/queue_producer.hpp>
+#include <freshet/tests/support/eventually.hpp>
 #include <freshet/topology/bolt_harness.hpp>
+#include <freshet/topology/log.hpp>
 
 namespace freshet {
 namespace {
@@ -147,6 +150,16 @@ TEST_F(QueueSending, TheProducerAnswersEveryMessage) {
     abandoned = producer.submit({.document = "{}"});
   }
   EXPECT_EQ(abandoned.get().error().kind, Kind::unconfirmed);
+}
+
+TEST_F(QueueSending, TheProducerTellsOfABrokerThatStaysSilent) {
+  std::atomic<bool> told = false;
+  log::redirect([&](std::string_view line) { told = told || line.contains("does not confirm"); });
+  QueueProducer producer{destination};
+  producer.submit({.document = "{}"});
+  EXPECT_TRUE(testing::eventually([&] { return told.load(); }));
+  answer(0);
+  log::redirect({});
 }
 
 TEST_F(QueueSending, TheBoltSettlesEachRecordAsTheBrokerAnswers) {
