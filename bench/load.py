@@ -27,7 +27,7 @@ def freshet_load(files: Sequence[Path], url: str, index: str, *flags: str | Path
 
 def check_report(sample: Sample, records: int) -> None:
     report = json.loads(sample.output)
-    accounted = report["indexed"] + report["skipped"] + report.get("replaced", 0)
+    accounted = report["indexed"] + report["skipped"]
     if not report["read"] == accounted == records:
         raise harness.BenchmarkError(f"the report is not of {records} records: {sample.output}")
 

@@ -116,7 +116,7 @@ class BoltTask final : public TaskWith<BoltContext>, public Emitter {
   } else if (stream == 0 && only_receiver_.outbox != nullptr) {
     only_receiver_.outbox->append(only_input_, values, tuple.origin(), claim);
   } else {
-    route_to_all(stream, tuple, values, claim, task);
+    route_to_all(stream, tuple, values, claim, task.value_or(any_task));
   }
 }
 

@@ -87,7 +87,7 @@ void Router::add_route(std::size_t bolt, std::size_t input) {
 }
 
 void Router::route_to_all(std::size_t stream, const Tuple& tuple, Values values, Claim& claim,
-                          std::optional<std::size_t> task) {
+                          std::size_t task) {
   for (Route& route : routes_[stream]) {
     if (!route.plain) {
       distribute(route, tuple, values, claim, task);
@@ -101,9 +101,10 @@ void Router::route_to_all(std::size_t stream, const Tuple& tuple, Values values,
 
 [[gnu::always_inline]] inline void Router::distribute(Route& route, const Tuple& tuple,
                                                       Values values, Claim& claim,
-                                                      std::optional<std::size_t> task) {
+                                                      std::size_t task) {
   const bool to_one = route.kind != Kind::all && route.kind != Kind::custom;
-  if (route.kind == Kind::direct && !task) check_direct(0, task);  // a plain emit, unchecked so far
+  if (route.kind == Kind::direct && task == any_task)
+    check_direct(0, {});  // a plain emit, unchecked so far
   if (to_one) route.chosen.front() = choose_one(route, values, task);
   if (to_one && !route.branch && route.receivers.front().outbox != nullptr) {
     Outbox& outbox = *route.receivers[route.chosen.front()].outbox;
@@ -130,12 +131,12 @@ void Router::route_to_all(std::size_t stream, const Tuple& tuple, Values values,
   }
 }
 
-std::size_t Router::choose_one(Route& route, Values values, std::optional<std::size_t> task) {
+inline std::size_t Router::choose_one(Route& route, Values values, std::size_t task) {
   const std::size_t tasks = route.receivers.size();
   switch (route.kind) {
     case Kind::global:
     case Kind::direct:
-      return task.value_or(0);
+      return task == any_task ? 0 : task;
     case Kind::fields:
       return spread(hash_of(values, route.key_fields), tasks);
     case Kind::partial_key: {

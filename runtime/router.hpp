@@ -38,6 +38,9 @@ class Router {
   void broadcast(wire::Control::Kind kind, std::optional<std::size_t> stream = std::nullopt);
 
  private:
+  /// In place of an empty `std::optional`, whose flag stalls the core when it is passed on.
+  static constexpr std::size_t any_task = SIZE_MAX;
+
   struct Receiver {
     BoltTask* chained = nullptr;
     Outbox* outbox = nullptr;
@@ -61,11 +64,10 @@ class Router {
   };
 
   void route_to_all(std::size_t stream, const Tuple& tuple, Values values, Claim& claim,
-                    std::optional<std::size_t> task);
+                    std::size_t task);
   void add_route(std::size_t bolt, std::size_t input);
-  void distribute(Route& route, const Tuple& tuple, Values values, Claim& claim,
-                  std::optional<std::size_t> task);
-  static std::size_t choose_one(Route& route, Values values, std::optional<std::size_t> task);
+  void distribute(Route& route, const Tuple& tuple, Values values, Claim& claim, std::size_t task);
+  static std::size_t choose_one(Route& route, Values values, std::size_t task);
   void choose_many(Route& route, const Tuple& tuple, Claim& claim);
 
   Executor& executor_;

@@ -43,11 +43,12 @@ std::unique_ptr<Block> FileReader::read(std::size_t most) {
   for (RawRecord raw;
        !block->full() && block->records.size() < most && next(raw, block->records.empty());) {
     try {
-      Record record = make_record(raw, *block);
+      const Record record = make_record(raw, *block);
       count(raw);
-      record.line = raw.line;
-      record.key = key_;
-      block->records.push_back(record);
+      // Set in place: copying what was just written in parts would stall the core.
+      Record& added = block->records.emplace_back(record);
+      added.line = raw.line;
+      added.key = {.high = key_.high, .low = key_.low};
       size += raw.bytes.size();
     } catch (const FatalError&) {
       failure_ = located(raw.line);

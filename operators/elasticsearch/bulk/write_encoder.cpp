@@ -1,6 +1,6 @@
 #include <freshet/operators/elasticsearch/bulk/write_encoder.hpp>
 
-#include <algorithm>
+#include <array>
 #include <format>
 #include <utility>
 
@@ -36,10 +36,17 @@ std::string_view opening_of(EsAction action) {
 }
 
 bool needs_no_escape(std::string_view text) {
-  return std::ranges::all_of(text, [](char letter) {
-    const auto code = static_cast<unsigned char>(letter);
-    return code >= 0x20 && code < 0x80 && code != '"' && code != '\\';
-  });
+  static constexpr auto special = [] {
+    std::array<bool, 256> table{};
+    for (std::size_t code = 0; code < table.size(); ++code) {
+      table.at(code) = code < 0x20 || code >= 0x80 || code == '"' || code == '\\';
+    }
+    return table;
+  }();
+  // Without a branch for each letter, since ids are short and hardly ever have one.
+  unsigned found = 0;
+  for (const char letter : text) found |= unsigned{special[static_cast<unsigned char>(letter)]};
+  return found == 0;
 }
 
 DocumentKey key_of(const Index& index, std::string_view id) {

@@ -15,6 +15,9 @@ constexpr std::size_t most_concurrency = 4;
 /// A server that answers within this is not what holds the job up. More in flight would gain
 /// nothing, and push the client's own data out of the cache.
 constexpr auto instant = std::chrono::milliseconds{10};
+/// Only a sink that stores nothing is this quick, and one request at a time then wakes fewer
+/// threads.
+constexpr auto keeps_up_alone = std::chrono::milliseconds{5};
 constexpr auto prompt = std::chrono::seconds{1};
 constexpr auto slow = std::chrono::seconds{5};
 
@@ -45,8 +48,9 @@ void Pacer::answered(std::size_t items, Clock::duration latency) {
         options_.max_items.value_or(std::min(items_ * 2, waits_for_us ? first_items : most_items));
   }
   if (streak_ % answers_per_added_request == 0) {
+    const std::size_t enough = latency < keeps_up_alone ? 1 : first_concurrency;
     concurrency_ = options_.concurrency.value_or(
-        std::min(concurrency_ + 1, waits_for_us ? first_concurrency : most_concurrency));
+        std::min(concurrency_ + 1, waits_for_us ? enough : most_concurrency));
   }
   if (streak_ % answers_per_probe == 0) bytes_ = std::min(bytes_ * 2, options_.max_bytes);
 }

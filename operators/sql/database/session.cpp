@@ -5,6 +5,7 @@
 #include <freshet/operators/sql/database/persist.hpp>
 #include <freshet/topology/backoff.hpp>
 #include <freshet/topology/sleep.hpp>
+#include <freshet/topology/unreachable.hpp>
 
 namespace freshet::sql {
 
@@ -48,7 +49,7 @@ void Session::run(const std::function<void(Connection&)>& work) {
     } catch (const Unavailable& outage) {
       connection_.reset();
       if (reached_ || stop_.stop_requested()) throw;
-      throw FatalError{outage.what()};
+      throw Unreachable{outage.what()};
     }
   });
 }

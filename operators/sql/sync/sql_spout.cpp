@@ -10,6 +10,7 @@
 #include <freshet/operators/sql/sync/run/follower.hpp>
 #include <freshet/operators/sql/sync/run/outlet.hpp>
 #include <freshet/topology/json/json_builder.hpp>
+#include <freshet/topology/unreachable.hpp>
 
 namespace freshet {
 
@@ -46,7 +47,7 @@ class SqlSpout::Task {
                 : std::make_unique<Follower>(options_, writer, handoff_, counters, position);
         work(writer, *job);
       } catch (const Unavailable& outage) {
-        handoff_.fail(std::make_exception_ptr(FatalError{outage.what()}));
+        handoff_.fail(std::make_exception_ptr(Unreachable{outage.what()}));
       } catch (...) {
         handoff_.fail(std::current_exception());
       }

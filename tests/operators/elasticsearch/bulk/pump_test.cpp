@@ -112,9 +112,11 @@ TEST(Pacing, KeepsLittleInFlightWhileTheServerIsNotTheBottleneck) {
   for (int answer = 0; answer < 20; ++answer) pacer.answered(pacer.items(), 100ms);
   for (int answer = 0; answer < 20; ++answer) pacer.answered(10, 1ms);
   EXPECT_EQ(pacer.items(), 16'000);
-  for (int answer = 0; answer < 20; ++answer) pacer.answered(pacer.items(), 1ms);
+  for (int answer = 0; answer < 20; ++answer) pacer.answered(pacer.items(), 8ms);
   EXPECT_EQ(pacer.items(), 2000);
   EXPECT_EQ(pacer.concurrency(), 2);
+  for (int answer = 0; answer < 20; ++answer) pacer.answered(pacer.items(), 1ms);
+  EXPECT_EQ(pacer.concurrency(), 1);
 }
 
 TEST(Pacing, RecoversFromAStrayRefusalOfSize) {
