@@ -14,8 +14,9 @@
 #include <fstream>
 #include <print>
 #include <string>
-#include <unordered_map>
 #include <vector>
+
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include <freshet/runtime/run.hpp>
 #include <freshet/topology/topology_builder.hpp>
@@ -121,7 +122,7 @@ Topology word_count(std::int64_t count, const std::vector<std::string>& sentence
               }
             })
       .from("sentences");
-  using Counts = std::unordered_map<std::string, std::int64_t, TextHash, std::equal_to<>>;
+  using Counts = boost::unordered_flat_map<std::string, std::int64_t, TextHash, std::equal_to<>>;
   builder
       .bolt("count", {"count", "word"},
             [counts = Counts{}](const Tuple& input, Emitter& out) mutable {
