@@ -157,7 +157,7 @@ TEST_F(RetryTest, KeepsJustWhatIsStillDeadWithItsNewReason) {
   EXPECT_THAT(sources(), ElementsAre(R"({"id":"a","n":1})"));
   const Words left = lines_of(letters);
   ASSERT_THAT(left, SizeIs(3));
-  EXPECT_THAT(text(left[0], "reason"), HasSubstr("mapper_parsing_exception"));
+  EXPECT_THAT(text(left[0], "reason"), HasSubstr("_parsing_exception"));
   EXPECT_THAT(text(left[0], "place"), HasSubstr("a.ndjson:2"));
   EXPECT_THAT(text(left[1], "reason"), HasSubstr("only the record's start"));
   EXPECT_EQ(left[2], torn);

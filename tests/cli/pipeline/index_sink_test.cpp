@@ -91,7 +91,7 @@ TEST_F(IndexSink, ATemplateForADataStreamGetsNoAlias) {
   folder.write("in.ndjson", R"({"@timestamp":"2024-01-01"})");
   write_pipeline("sink: {type: index, index: '${INDEX}'}\n");
   ASSERT_THAT(run_once(), EndsWithStatus(0));
-  EXPECT_EQ(server.call("GET", "/_data_stream/" + index).status, 200);
+  EXPECT_THAT(server.call("GET", "/" + index).body, HasSubstr(".ds-" + index));
   EXPECT_EQ(server.count(index), 1U);
   EXPECT_THAT(freshet({"rebuild", "pipeline.yaml"}).err, HasSubstr("data stream"));
 }
