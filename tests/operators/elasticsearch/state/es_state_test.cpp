@@ -124,7 +124,11 @@ TEST_F(EsStates, AnOldProcessThatWakesAfterATakeoverChangesNothing) {
     add_records(200);
     std::atomic<bool> holding = true;
     FaultProxy proxy{server.url(), [&](const HttpRequest& request) -> Fault {
-                       if (holding && request.path().ends_with(paused_at)) return fault::Hold{};
+                       std::string path{request.path()};
+                       if (const auto type = path.find("/_doc/"); type != std::string::npos) {
+                         path.erase(type, 5);  // Elasticsearch 6 names a type.
+                       }
+                       if (holding && path.ends_with(paused_at)) return fault::Hold{};
                        return fault::Pass{};
                      }};
     ChildProcess old = start(proxy.url(), 2, 50);
