@@ -42,7 +42,8 @@ apt_install_without_services() (
     as_root chmod 755 "$policy"
   fi
   as_root apt-get update -qq
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@"
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=600 \
+    install -qq --no-install-recommends "$@"
 )
 
 # install_packages PURPOSE...: installs what is missing of those lines of packages.txt.
