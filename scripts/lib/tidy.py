@@ -10,6 +10,8 @@ import os
 import shlex
 import subprocess
 import sys
+import tempfile
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -17,6 +19,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 TIDY = "clang-tidy-22"
+CLANG = "clang++-22"
 ROOT = Path.cwd()
 # Warnings are GCC's job. RapidJSON's document.h has a template member that must stay unparsed.
 CLANG_FLAGS = ["-w", "-fdelayed-template-parsing"]
@@ -76,6 +79,45 @@ class Unit:
         return hashlib.sha256(text.replace(str(ROOT), "").encode()).hexdigest()
 
 
+class Preambles:
+    """The library headers that most units include, parsed once for each set of language flags.
+
+    The build does without them, so it still finds a missing include.
+    """
+
+    STANDARD = """algorithm array chrono deque filesystem format functional map memory mutex
+        optional ranges span stop_token string thread vector"""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._made: dict[tuple[str, ...], Path] = {}
+        self._lock = threading.Lock()
+
+    def flags_for(self, unit: Unit) -> list[str]:
+        headers = self.STANDARD.split()
+        if any(flag.startswith("-DGTEST") for flag in unit.flags):
+            headers.append("gmock/gmock.h")
+        language = ("-std", "-O", "-f", "-pthread", "-DNDEBUG", "-DGTEST")
+        recipe = (
+            *(flag for flag in unit.flags if flag.startswith(language)),
+            *standard_library_flags(unit.compiler),
+            *(f"-include{header}" for header in headers),
+        )
+        with self._lock:
+            if recipe not in self._made:
+                self._made[recipe] = self._make(recipe)
+            return ["-include-pch", str(self._made[recipe])]
+
+    def _make(self, recipe: tuple[str, ...]) -> Path:
+        source = self._folder / f"{len(self._made)}.hpp"
+        source.touch()
+        output = source.with_suffix(".pch")
+        subprocess.run(
+            [CLANG, "-w", "-fpch-instantiate-templates", *recipe, source, "-o", output], check=True
+        )
+        return output
+
+
 def read_units(build: Path) -> dict[Path, Unit]:
     units = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
@@ -97,12 +139,12 @@ def find_includer(header: Path, units: list[Unit]) -> Unit | None:
     return next((unit for unit in candidates if header in unit.inputs), None)
 
 
-def check(unit: Unit, passes: Path) -> bool:
+def check(unit: Unit, passes: Path, preambles: Preambles) -> bool:
     fingerprint = unit.fingerprint()
     if (passes / fingerprint).exists():
         return True
     start = time.monotonic()
-    result = run(unit.command(), unit.directory)
+    result = run(unit.command() + preambles.flags_for(unit), unit.directory)
     report = f"clang-tidy {unit.source.relative_to(ROOT)} ({time.monotonic() - start:.1f} s)\n"
     passed = result.returncode == 0
     print(report if passed else report + result.stdout + result.stderr, end="", flush=True)
@@ -125,7 +167,8 @@ def main() -> int:
     files = [path.resolve() for path in args.files]
     chosen = [units[path] for path in files if path in units]
     unreached = []
-    with ThreadPoolExecutor(args.jobs) as pool:
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(args.jobs) as pool:
+        preambles = Preambles(Path(folder))
         covered = {path for inputs in pool.map(lambda u: u.inputs, chosen) for path in inputs}
         for path in files:
             if path in units or path in covered:
@@ -135,7 +178,7 @@ def main() -> int:
                 covered |= unit.inputs
             else:
                 unreached.append(path)
-        verdicts = list(pool.map(lambda unit: check(unit, args.cache), chosen))
+        verdicts = list(pool.map(lambda unit: check(unit, args.cache, preambles), chosen))
 
     for path in unreached:
         print(f"{path.relative_to(ROOT)}: no target compiles or includes it, so it is unchecked")
