@@ -178,6 +178,8 @@ struct SinkNeeds {
   bool uses_cluster = true;
   /// Whether records with one id must arrive in order. If not, the sink restores or ignores it.
   bool order = true;
+  /// Whether it skips a record whose id it has stored before.
+  bool keeps_first_write = false;
   /// If not empty, the sink uses `Flow::stream`, and these fields must be the same in a replay.
   std::vector<std::string> exact_fields;
 };

@@ -83,7 +83,9 @@ EsTarget identify_target(EsTransport& transport, std::string_view index,
   // An alias or a data stream answers under the names of the indices behind it.
   const auto settings = find_typed(reply, index, JsonView::Type::object);
   std::string uuid = result->ok() && settings ? find_text(*settings, "settings.index.uuid") : "";
-  return {.kind = uuid.empty() ? Kind::name : Kind::index, .uuid = std::move(uuid)};
+  return {.kind = uuid.empty() ? Kind::name : Kind::index,
+          .uuid = std::move(uuid),
+          .is_data_stream = !settings && reply.text().contains(R"(".ds-)")};
 }
 
 std::shared_ptr<CheckpointStore> bind_to_target(std::shared_ptr<CheckpointStore> store,

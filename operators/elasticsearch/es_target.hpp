@@ -21,6 +21,7 @@ struct EsTarget {
 
   Kind kind = Kind::name;
   std::string uuid;  ///< Empty unless `kind` is `index`.
+  bool is_data_stream = false;
 
   /// Whether this still holds what was written to the target that then had `earlier_uuid`, which is
   /// empty for one that was known by name.

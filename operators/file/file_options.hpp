@@ -50,6 +50,9 @@ struct FileTarget {
   /// waited out and any other exception ends the run, and after acks and on closing for as long as
   /// the answer is empty.
   std::function<std::string()> identity;
+  /// Whether a second write with an id is skipped, as in a data stream. A line that has grown since
+  /// it was sent then gets a key of its own. Optional, and called once, as `identity` is at first.
+  std::function<bool()> keeps_first_write;
 };
 
 /// Error messages call each option by its flag in `freshet load`.

@@ -86,6 +86,7 @@ bool FileReader::next(RawRecord& raw, bool may_wait) {
 
 void FileReader::count(const RawRecord& raw) {
   ++records_;
+  last_digest_ = raw.digest.low;
   key_ = input_.is_stream() ? RecordKey{.high = key_.high, .low = records_}
                             : chained(key_, raw.digest);
 }

@@ -33,6 +33,8 @@ class FileReader {
   [[nodiscard]] Mark mark() const {
     return records_ == 0 ? Mark{} : Mark{.records = records_, .key = key_};
   }
+  /// A hash of that record alone.
+  [[nodiscard]] std::uint64_t last_digest() const { return last_digest_; }
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
   /// After the end for now: whether a record has begun.
   [[nodiscard]] bool is_within_record() const { return !window_->unread().empty(); }
@@ -52,6 +54,7 @@ class FileReader {
   std::unique_ptr<Documents> documents_;
   std::uint64_t records_ = 0;
   RecordKey key_;
+  std::uint64_t last_digest_ = 0;
   std::size_t last_block_records_ = 0;
   std::exception_ptr failure_;  // held back until the records before it are handed out
 };

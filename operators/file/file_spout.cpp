@@ -129,6 +129,7 @@ struct FileSpout::Run {
         .folder = target->folder(),
         .position = checkpoint->position(),
         .forbids_repeats = checkpoint->forbids_repeats(),
+        .replaces_stubs = !target->keeps_first_write(),
         .on_waiting =
             [this, post = context.poster()](std::string reason) {
               post([this, reason = std::move(reason)] { context.set_waiting(reason); });

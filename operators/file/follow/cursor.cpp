@@ -47,6 +47,23 @@ RecordKey Cursor::read_head() {
   return mark.records == Trail::head_records ? mark.key : RecordKey{};
 }
 
+bool Cursor::has_last_record() {
+  const std::uint64_t records = trail_.mark.records;
+  bool found = false;
+  try {
+    if (records > 0 && start(true)) reader_->skip(records / 2);
+    for (std::uint64_t at = records / 2; reader_ && !found && at <= records * 2; ++at) {
+      reader_->skip(1);
+      if (reader_->mark().records <= at) break;
+      found = reader_->last_digest() == trail_.last_digest;
+    }
+  } catch (const FatalError& error) {
+    log::debug("{}", error.what());  // It is no edit, if it cannot be read as the original was.
+  }
+  reader_.reset();
+  return found;
+}
+
 std::unique_ptr<Block> Cursor::read(std::size_t most, bool to_end) {
   if (!reader_ && !reach_mark()) {
     checked_ = false;
@@ -123,6 +140,7 @@ void Cursor::advance(Block& block, const Mark& before) {
   }
   const bool is_tail = file_.ended();
   trail_.mark = is_tail ? before : reader_->mark();
+  if (!is_tail) trail_.last_digest = reader_->last_digest();
   trail_.tail = is_tail ? records.back().key : RecordKey{};
   trail_.tail_is_document =
       is_tail && std::ranges::contains(records, Record::Kind::document, &Record::kind);
@@ -136,10 +154,14 @@ void Cursor::replace_stub(std::vector<Record>& records, const Mark& before) {
   Trail::Stub& stub = trail_.stub;
   const std::uint64_t last = before.records + records.size();
   if (stub.sent.records > before.records && stub.sent.records <= last) {
-    if (digest_of(file_.bytes_before(stub.end)) == stub.last_bytes) {
-      records[stub.sent.records - before.records - 1].key = stub.sent.key;
-    } else {
+    Record& grown = records[stub.sent.records - before.records - 1];
+    if (digest_of(file_.bytes_before(stub.end)) != stub.last_bytes) {
       stub = {};
+    } else if (replaces_stubs) {
+      grown.key = stub.sent.key;
+    } else if (grown.key != stub.sent.key) {
+      log::warn("{}:{}: the record has grown since it was sent, and its first part stays beside it",
+                input_.name(), grown.line);
     }
   }
   if (file_.ended() && records.back().kind == Record::Kind::document) {

@@ -28,6 +28,9 @@ class Cursor {
   bool holds_trail();
   /// The key after `Trail::head_records`. Zero if the file has fewer.
   RecordKey read_head();
+  /// Whether the trail's last record is in the file, and about as far in as it was. That tells an
+  /// edited file from one that was emptied and written anew.
+  bool has_last_record();
   /// Up to `most` records, or null if there are none for now. With `to_end`, a last record comes
   /// without its line end too.
   std::unique_ptr<Block> read(std::size_t most, bool to_end);
@@ -39,8 +42,9 @@ class Cursor {
   /// Frees the reader, at the price of passing over the file's records again if it grows.
   void drop_reader() { reader_.reset(); }
 
-  bool matches = true;   ///< A pattern matches its present name.
-  bool rotated = false;  ///< Its writer has been given another file.
+  bool matches = true;         ///< A pattern matches its present name.
+  bool replaces_stubs = true;  ///< A line that has grown takes the key of its first part.
+  bool rotated = false;        ///< Its writer has been given another file.
 
  private:
   bool start(bool to_end);

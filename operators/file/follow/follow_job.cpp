@@ -162,10 +162,27 @@ bool FollowJob::reads_to_end(Cursor& cursor) const {
          (cursor.rotated && cursor.file().seen().quiet_for(roster_.settling_time()));
 }
 
+/// A last line without its end is left to the next run if the file grows within the settling time.
+bool FollowJob::is_being_written(Cursor& cursor) {
+  if (!cursor.unfinished()) return false;
+  const Sighting& seen = cursor.file().seen();
+  while (true) {
+    if (const auto now = cursor.file().look_again(); now && now->size > seen.size) return true;
+    if (seen.quiet_for(roster_.settling_time())) return false;
+    pause(options_.poll_period / 4, stop_);
+  }
+}
+
 std::unique_ptr<Block> FollowJob::read(Cursor& cursor, std::size_t most) {
   roster_.touch(cursor);
+  cursor.replaces_stubs = setting_.replaces_stubs;
   const std::uint64_t before = cursor.file().offset();
-  std::unique_ptr<Block> block = cursor.read(most, reads_to_end(cursor));
+  const Mark stub = cursor.trail().stub.sent;
+  std::unique_ptr<Block> block = cursor.read(most, options_.follow && reads_to_end(cursor));
+  if (!block && !options_.follow && !is_being_written(cursor)) block = cursor.read(most, true);
+  if (const Mark now = cursor.trail().stub.sent; now != stub && now.records > 0) {
+    roster_.note_stub(cursor.trail());
+  }
   const std::uint64_t bytes = std::max(cursor.file().offset(), before) - before;
   options_.progress->bytes_read += bytes;
   setting_.on_lag(lag_ = std::max(lag_ - static_cast<double>(bytes), 0.0));

@@ -23,6 +23,7 @@ class FollowJob {
     std::filesystem::path folder;  ///< For notes.
     std::optional<std::string> position;
     bool forbids_repeats = false;
+    bool replaces_stubs = true;
     /// Told what is waited for, or empty text, when that changes.
     std::function<void(std::string)> on_waiting;
     /// Told how many bytes the files have beyond what was read.
@@ -43,6 +44,7 @@ class FollowJob {
   void repeat_turns();
   void read_news();
   [[nodiscard]] bool reads_to_end(Cursor& cursor) const;
+  bool is_being_written(Cursor& cursor);
   std::unique_ptr<Block> read(Cursor& cursor, std::size_t most);
   void send(std::unique_ptr<Block> block);
   void mark_and_flush();

@@ -114,6 +114,11 @@ std::optional<Sighting> Roster::find_renamed(const Trail& trail) {
 
 void Roster::reopen_restored(const Files& matched) {
   for (Trail& trail : std::exchange(restored_, {})) {
+    if (const auto noted = seeds_.find(trail.id);
+        noted && noted->seed == trail.seed &&
+        noted->stub.sent.records > std::max(trail.mark.records, trail.stub.sent.records)) {
+      trail.stub = noted->stub;
+    }
     const auto found = matched.find(trail.id);
     if (const auto file = found != matched.end() ? found->second : find_renamed(trail)) {
       cursors_.emplace_back(std::move(trail), *file, options_, forbids_repeats_, stop_);
@@ -168,7 +173,8 @@ void Roster::admit(const Sighting& file, std::set<RecordKey>& seeds_in_use) {
   const std::string family = family_of(first_path);
   if (!noted && may_be_unfinished_copy(file, family)) return;
   std::optional<Trail> trail = inherit(file, family);
-  if (!trail) refuse_replacement(file);
+  if (!trail && !options_.follow) refuse_replacement(file);
+  if (!trail) refuse_rewrite(file);
   if (!trail) trail = noted;
   if (seeds_in_use.empty()) {
     for (const Trail* const known : trails()) seeds_in_use.insert(known->seed);
@@ -236,19 +242,33 @@ void Roster::refuse_edit(const Sighting& file, const Trail& trail) const {
   if (forbids_repeats_) {
     throw counted_file_error(file.path.string());
   }
-  if (options_.follow || options_.append || options_.target.name.empty() ||
-      !options_.id_field.empty() || file.path != trail.first_path) {
-    return;
-  }
+  if (!minds_repeats() || file.path != trail.first_path) return;
+  // A log that was emptied may start with the same lines again.
+  if (options_.follow && !cursor_at(trail, file).has_last_record()) return;
   throw edited_file_error(file.path.string(), trail.mark.records, options_.target.name);
+}
+
+/// Refuses a file that was edited at its start, in place or by a rename over it.
+void Roster::refuse_rewrite(const Sighting& file) {
+  if (!minds_repeats()) return;
+  const auto check = [&](const Trail& trail) {
+    if (trail.first_path != file.path || trail.mark.records < Trail::head_records) return;
+    if (!find_renamed(trail) && cursor_at(trail, file).has_last_record()) refuse_edit(file, trail);
+  };
+  bool has_successor = false;
+  for (Cursor& cursor : cursors_) {
+    if (cursor.trail().first_path != file.path) continue;
+    has_successor = true;
+    if (cursor.file().seen().deleted) check(cursor.trail());
+  }
+  const auto last = std::ranges::find_last(departed_, file.path, &Trail::first_path);
+  if (!has_successor && !last.empty()) check(last.front());
 }
 
 /// A file that has taken the place of one that is nowhere to be found may be that one, edited at
 /// its start. A run that ends can afford to ask.
 void Roster::refuse_replacement(const Sighting& file) {
-  const bool would_double =
-      forbids_repeats_ || (options_.id_field.empty() && !options_.target.name.empty());
-  if (options_.follow || options_.append || !would_double) return;
+  if (!minds_repeats()) return;
   const auto had_its_name = [&](const Trail& trail) { return trail.first_path == file.path; };
   const auto last = std::ranges::find_last_if(departed_, had_its_name);
   if (last.empty() || last.front().mark.records == 0) return;
@@ -258,6 +278,12 @@ void Roster::refuse_replacement(const Sighting& file) {
       "{} has changed or been replaced since {} records were read from it, and any that it repeats "
       "would be doubled: restore it or, if all of its records are new, add --append",
       file.path.string(), last.front().mark.records)};
+}
+
+/// Whether a record that is read again under another key would be doubled against the user's will.
+bool Roster::minds_repeats() const {
+  return !options_.append &&
+         (forbids_repeats_ || (options_.id_field.empty() && !options_.target.name.empty()));
 }
 
 Cursor Roster::cursor_at(const Trail& trail, const Sighting& file) const {

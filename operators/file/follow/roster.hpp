@@ -37,6 +37,8 @@ class Roster {
   [[nodiscard]] std::chrono::milliseconds settling_time() const { return options_.poll_period * 8; }
   /// Makes `cursor` the last to lose its descriptor and its reader.
   void touch(Cursor& cursor);
+  /// Before the stub is sent, so that it is known after a crash that no checkpoint came before.
+  void note_stub(const Trail& trail) { seeds_.keep(trail); }
 
  private:
   using Files = std::map<FileId, Sighting>;
@@ -49,7 +51,9 @@ class Roster {
   std::optional<Trail> inherit(const Sighting& file, const std::string& family);
   bool may_be_unfinished_copy(const Sighting& file, const std::string& family);
   void refuse_edit(const Sighting& file, const Trail& trail) const;
+  void refuse_rewrite(const Sighting& file);
   void refuse_replacement(const Sighting& file);
+  [[nodiscard]] bool minds_repeats() const;
   [[nodiscard]] Cursor cursor_at(const Trail& trail, const Sighting& file) const;
   [[nodiscard]] bool owns(const std::filesystem::path& first_path) const;
 

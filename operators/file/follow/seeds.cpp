@@ -41,7 +41,8 @@ void Seeds::renew(const Trail& trail) {
 }
 
 void Seeds::keep(const Trail& trail) {
-  const Trail start{.first_path = trail.first_path, .id = trail.id, .seed = trail.seed};
+  const Trail start{
+      .first_path = trail.first_path, .id = trail.id, .seed = trail.seed, .stub = trail.stub};
   replace_state_file(note_file(trail.id), start.to_text());
 }
 

@@ -24,7 +24,7 @@ class Seeds {
   void sync();
   /// The file has been emptied, so what it holds next gets other keys than `trail` gave.
   void renew(const Trail& trail);
-  /// Durable when it returns.
+  /// With its stub. Durable when it returns.
   void keep(const Trail& trail);
   void forget(const FileId& id);
 

@@ -21,7 +21,7 @@ std::string Trail::to_text() const {
       std::format_to(std::back_inserter(text), "%{:02x}", static_cast<unsigned char>(c));
     }
   }
-  return text;
+  return std::format("{} {:x}", text, last_digest);
 }
 
 std::optional<Trail> Trail::from_text(std::string_view text) {
@@ -35,6 +35,7 @@ std::optional<Trail> Trail::from_text(std::string_view text) {
   }
   std::string path;
   if (!(words >> path)) return std::nullopt;
+  words >> trail.last_digest;
   for (std::size_t at = 0; (at = path.find('%', at)) != std::string::npos; ++at) {
     path.replace(at, 3, 1, static_cast<char>(std::stoi(path.substr(at + 1, 2), nullptr, 16)));
   }

@@ -20,6 +20,7 @@ struct Trail {
   RecordKey seed;
   RecordKey head;  ///< The key after `head_records`, if that many were read.
   Mark mark;
+  std::uint64_t last_digest = 0;  ///< Of the record before `mark` alone, which outlasts an edit.
   /// The key of a last record after `mark` that was emitted without its end, and may yet grow.
   RecordKey tail;
   bool tail_is_document = false;

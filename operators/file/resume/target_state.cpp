@@ -17,7 +17,8 @@ TargetState::TargetState(const FileTarget& target, const TaskInfo& task)
       folder_{task.state_dir / "sent" /
               state_file_name(target.name.empty()
                                   ? std::format("{}/{}", task.topology, task.component)
-                                  : target.name)} {
+                                  : target.name)},
+      keeps_first_write_{target.keeps_first_write && target.keeps_first_write()} {
   if (!target.identity) return;
   const std::scoped_lock lock{folder_mutex};
   const std::string identity = target.identity();

@@ -18,6 +18,7 @@ class TargetState {
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   /// As far as is known. A target that does not exist holds nothing that was sent before.
   [[nodiscard]] bool exists() const { return exists_; }
+  [[nodiscard]] bool keeps_first_write() const { return keeps_first_write_; }
 
   /// Asks whether the target has come to exist, and stores its identity if so. False if there was
   /// no answer.
@@ -26,6 +27,7 @@ class TargetState {
  private:
   const FileTarget& target_;
   std::filesystem::path folder_;
+  bool keeps_first_write_;
   bool exists_ = true;
 };
 

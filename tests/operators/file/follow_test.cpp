@@ -16,6 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using ::testing::ElementsAre;
+using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Ne;
 using ::testing::SizeIs;
@@ -44,7 +45,9 @@ class Follow : public FileFixture {
   void rename(const std::string& from, const std::string& to) {
     fs::rename(folder / from, folder / to);
   }
-  FileOptions matching(const std::string& pattern) { return {.patterns = {folder / pattern}}; }
+  FileOptions matching(const std::string& pattern) {
+    return {.patterns = {folder / pattern}, .poll_period = poll_period, .target = target};
+  }
   /// What a run that does not follow gives. No key may ever come twice.
   std::string once(const std::string& pattern) {
     const Loaded loaded = run_spout(matching(pattern));
@@ -56,7 +59,6 @@ class Follow : public FileFixture {
   void follow(const std::string& pattern) {
     FileOptions options = matching(pattern);
     options.follow = true;
-    options.poll_period = 40ms;
     on_document = [this](const Loaded&, std::string_view) { ++count_; };
     running_ = std::async(std::launch::async, [this, options] { return run_spout(options); });
   }
@@ -70,6 +72,12 @@ class Follow : public FileFixture {
     EXPECT_THAT(loaded.letters, IsEmpty());
     return loaded;
   }
+
+  /// For a run that ends by itself.
+  std::string error() { return running_.get().error; }
+
+  std::chrono::milliseconds poll_period = 40ms;
+  FileTarget target;
 
  private:
   std::set<RecordKey> keys_;
@@ -176,6 +184,65 @@ TEST_F(Follow, ARowThatHasGrownTakesTheKeyOfItsStub) {
   const std::vector<RecordKey> later = keys_after("6\n7,8");
   ASSERT_THAT(later, ElementsAre(stub, Ne(stub)));
   EXPECT_THAT(keys_after("9\n"), ElementsAre(later[1]));
+}
+
+TEST_F(Follow, AStubIsReplacedEvenIfItsRunLeftNoCheckpoint) {
+  append("in.csv", "a,b\n1,2\n");
+  run_spout(matching("in.csv"));
+  fs::copy(folder / "state/checkpoints", folder / "earlier");
+  append("in.csv", "3,4");
+  const RecordKey stub = run_spout(matching("in.csv")).keys.at(0);
+  fs::copy(folder / "earlier", folder / "state/checkpoints", fs::copy_options::overwrite_existing);
+  append("in.csv", "5\n");
+  EXPECT_THAT(run_spout(matching("in.csv")).keys, ElementsAre(stub));
+}
+
+TEST_F(Follow, ARowThatHasGrownGetsItsOwnKeyWhereNoWriteIsReplaced) {
+  target.keeps_first_write = [] { return true; };
+  append("in.csv", "a,b\n1,2\n3,4");
+  const RecordKey stub = run_spout(matching("in.csv")).keys.at(1);
+  append("in.csv", "5\n");
+  EXPECT_THAT(run_spout(matching("in.csv")).keys, ElementsAre(Ne(stub)));
+}
+
+TEST_F(Follow, ARunThatEndsLeavesALineThatIsStillBeingWritten) {
+  poll_period = 4s;  // so that it would wait for half a minute
+  append("in.csv", "a,b\n1,2\n3,4");
+  auto run = std::async(std::launch::async, [&] { return run_spout(matching("in.csv")); });
+  while (run.wait_for(20ms) != std::future_status::ready) append("in.csv", "4");
+  EXPECT_THAT(run.get().documents, ElementsAre(R"({"a":"1","b":"2"})"));
+}
+
+TEST_F(Follow, AnEditAnywhereStopsAFollowingRunInsteadOfDoublingTheRest) {
+  for (const std::string edited : {"91234", "09234", "01294", "1234", "801234"}) {
+    const std::string name = edited + ".log";
+    target.name = name;
+    append(name, lines("01234"));
+    EXPECT_EQ(once(name), "01234");
+    folder.write(name, lines(edited));
+    follow(name);
+    EXPECT_THAT(error(), HasSubstr("would be doubled")) << edited;
+  }
+}
+
+TEST_F(Follow, AnEditThatIsRenamedOverAFollowedFileStopsTheRun) {
+  target.name = "index";
+  append("app.log", lines("012"));
+  follow("app.log");
+  await(3);
+  folder.write("edited", lines("912"));
+  rename("edited", "app.log");
+  EXPECT_THAT(error(), HasSubstr("would be doubled"));
+}
+
+TEST_F(Follow, ALogThatIsEmptiedIsNoEditEvenIfItStartsAlike) {
+  target.name = "index";
+  append("app.log", lines("0123"));
+  EXPECT_EQ(once("app.log"), "0123");
+  folder.write("app.log", lines("01456"));
+  follow("app.log");
+  await(5);
+  EXPECT_EQ(finish().error, "");
 }
 
 TEST_F(Follow, ALineThatTakesThePlaceOfAStubIsAnotherDocument) {
