@@ -1,6 +1,7 @@
 #include <freshet/runtime/bolt_task.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <format>
 #include <ranges>
 #include <utility>
@@ -8,9 +9,22 @@
 namespace freshet::runtime {
 namespace {
 constexpr std::string_view dropped_reason = "a receipt was destroyed without an ack";
-/// A receipt takes one place among its input's emits, and its own later emits go below that place,
-/// so no two get one ordinal. Its count holds the place above these bits.
-constexpr unsigned count_bits = 32;
+
+/// What a receipt carries for its emits.
+///
+/// Whether a bolt emits in `execute` or later may depend on the time, and ordinals must not. So an
+/// input's first receipt goes on counting the input's emits. Any further one takes a place among
+/// those, and counts its own below it.
+struct EmitCount {
+  std::uint32_t input : 31;  ///< The input's number in its task.
+  std::uint32_t further : 1;
+  std::uint32_t emits;
+};
+
+constexpr std::uint32_t last_number = (1U << 31U) - 1;
+
+std::uint32_t number_of(std::uint64_t executed) { return executed & last_number; }
+
 }  // namespace
 
 BoltTask::BoltTask(Executor& executor, TaskId id)
@@ -50,7 +64,7 @@ void BoltTask::after_exception() {
   executor_.fail_tuple(id_, *input_, *claim_, std::current_exception());
 }
 
-inline Origin BoltTask::next_origin() {
+inline Origin BoltTask::next_origin_unless_held() {
   const Origin& parent = input_->origin();
   const Ordinal ordinal = parent.ordinal.child(emitted_for_input_++);
   return {.source = parent.source,
@@ -60,30 +74,46 @@ inline Origin BoltTask::next_origin() {
           .key = {.high = parent.key.high, .low = parent.key.low}};
 }
 
+Origin BoltTask::next_origin() {
+  const Origin origin = next_origin_unless_held();
+  if (held_input_ == executed_) {
+    later_counts_[number_of(executed_)] = static_cast<std::uint32_t>(emitted_for_input_);
+  }
+  return origin;
+}
+
+std::uint64_t BoltTask::count_of(const Receipt& receipt) {
+  return emitted_for(const_cast<Receipt&>(receipt));
+}
+
 bool BoltTask::is_for_input(const Receipt& receipt) const {
-  return input_ != nullptr && token_of(receipt) == claim_ && !claim_->links.empty() &&
-         receipt.origin().sequence == input_->origin().sequence &&
-         receipt.origin().ordinal == input_->origin().ordinal;
+  return input_ != nullptr &&
+         std::bit_cast<EmitCount>(count_of(receipt)).input == number_of(executed_);
 }
 
 Origin BoltTask::next_origin(Receipt& anchor) {
   if (!anchor) throw_settled_anchor(component_.name);
-  if (is_for_input(anchor)) return next_origin();
-  const std::uint64_t emitted = emitted_for(anchor)++;
+  auto count = std::bit_cast<EmitCount>(count_of(anchor));
+  if (!count.further) {
+    if (const auto later = later_counts_.extract(count.input)) count.emits = later.mapped();
+    if (is_for_input(anchor)) ++emitted_for_input_;
+  }
   Origin origin = anchor.origin();
-  origin.ordinal =
-      origin.ordinal.child(emitted >> count_bits).child(emitted & ((1ULL << count_bits) - 1));
+  origin.ordinal = origin.ordinal.child(count.emits++);
+  emitted_for(anchor) = std::bit_cast<std::uint64_t>(count);
   return origin;
 }
 
 [[gnu::noinline]] void BoltTask::send_with_defaults(Values values) { send(values, {}); }
 
 void BoltTask::send(Values values) {
-  if (input_ == nullptr || values.size() != default_size_) [[unlikely]] {
+  if (input_ == nullptr || values.size() != default_size_ || held_input_ == executed_)
+      [[unlikely]] {
     return send_with_defaults(values);
   }
   ++emitted_;
-  router_.route(0, Tuple{default_schema_, values.data(), next_origin(), id_}, values, *claim_, {});
+  router_.route(0, Tuple{default_schema_, values.data(), next_origin_unless_held(), id_}, values,
+                *claim_, {});
 }
 
 void BoltTask::send(Values values, const EmitOptions& options) {
@@ -127,7 +157,12 @@ Receipt BoltTask::hold() {
   ++claim_->holds;
   ++held_;
   if (claim_->links.empty()) ++held_untracked_;
-  return issue(claim_, input_->origin(), emitted_for_input_++ << count_bits);
+  const bool further = std::exchange(held_input_, executed_) == executed_;
+  const EmitCount count{.input = number_of(executed_) & last_number,
+                        .further = further,
+                        .emits = further ? 0 : static_cast<std::uint32_t>(emitted_for_input_)};
+  const auto carried = std::bit_cast<std::uint64_t>(count);
+  return further ? issue(claim_, next_origin(), carried) : issue(claim_, input_->origin(), carried);
 }
 
 void BoltTask::reject_withheld(const Receipt& signal, std::uint64_t sequence,
@@ -151,6 +186,10 @@ void BoltTask::settle(const Receipt& receipt, Receipt::Outcome outcome, std::str
     const bool rejected = outcome == Receipt::Outcome::rejected;
     executor_.report(id_, claim, receipt.origin(),
                      rejected ? wire::Note::REJECTED : wire::Note::UNAVAILABLE, reason, content);
+  }
+  if (const auto count = std::bit_cast<EmitCount>(count_of(receipt)); !count.further) {
+    if (!later_counts_.empty()) later_counts_.erase(count.input);
+    if (is_for_input(receipt)) held_input_ = 0;
   }
   --held_;
   if (claim.links.empty()) --held_untracked_;

@@ -66,6 +66,8 @@ class BoltTask final : public TaskWith<BoltContext>, public Emitter {
   /// The origin of the next tuple that is anchored to the input, or to `anchor`.
   Origin next_origin();
   Origin next_origin(Receipt& anchor);
+  Origin next_origin_unless_held();
+  [[nodiscard]] static std::uint64_t count_of(const Receipt& receipt);
   [[nodiscard]] bool is_for_input(const Receipt& receipt) const;
   void send_with_defaults(Values values);
   void publish_counts();
@@ -87,7 +89,11 @@ class BoltTask final : public TaskWith<BoltContext>, public Emitter {
   const Tuple* input_ = nullptr;
   Claim* claim_ = nullptr;
   std::uint64_t emitted_for_input_ = 0;
+  std::uint64_t held_input_ = 0;  // `executed_`, while the input's first receipt is unsettled
   bool dropped_input_ = false;
+
+  /// By the input's number, where its first receipt has a count of emits that is out of date.
+  std::map<std::uint32_t, std::uint32_t> later_counts_;
 
   // The sources learn once an epoch that this bolt works.
   std::uint64_t vouched_claim_ = 0;

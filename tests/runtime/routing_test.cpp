@@ -195,6 +195,42 @@ TEST_F(Routing, EmitsDuringAndAfterExecuteHaveDifferentIds) {
   EXPECT_THAT(ids, SizeIs(300 * 6));
 }
 
+TEST_F(Routing, IdsAreTheSameWhetherABoltEmitsAtOnceOrLater) {
+  enum class Way : std::uint8_t { plainly, anchored, later, partly_later };
+  Way way{};
+  const auto execute = [&](HookBolt& self, const Tuple& /*input*/) {
+    if (way != Way::plainly) self.hold();
+    if (way == Way::plainly || way == Way::partly_later) self.out().emit({0});
+    if (way == Way::plainly) self.out().emit({1});
+    if (way != Way::anchored) return;
+    for (const int part : {0, 1}) self.out().emit({part}, self.held.back());
+  };
+  const auto flush = [&](HookBolt& self) {
+    for (Receipt& receipt : self.held) {
+      if (way == Way::later) self.out().emit({0}, receipt);
+      if (way >= Way::later) self.out().emit({1}, receipt);
+    }
+    self.ack_held();
+  };
+  bolt("split", {.declaration = {.fields = {"part"}}, .execute = execute, .flush = flush})
+      .from("numbers");
+  std::map<std::string, std::int64_t> ids;
+  builder
+      .bolt("sink",
+            [&](const Tuple& input) {
+              std::string id;
+              input.origin().append_id(id);
+              EXPECT_EQ(ids.emplace(id, input[0].as_integer()).first->second,
+                        input[0].as_integer());
+            })
+      .from("split");
+  for (const Way next : {Way::plainly, Way::anchored, Way::later, Way::partly_later}) {
+    way = next;
+    EXPECT_EQ(run().total("emitted"), 300 * 2);
+    EXPECT_THAT(ids, SizeIs(300 * 2));
+  }
+}
+
 TEST_F(Routing, AKeptTupleOutlivesItsBatchAndTheRun) {
   source.count = 20'000;
   source.padding = 100;
