@@ -68,7 +68,18 @@ Claim& Claims::merge(std::span<const Parent> parents) {
 }
 
 void Claims::close(Claim& claim) {
-  for (const Claim::Link& link : claim.links) note(link, wire::Note::ACK).set_edges(link.edges);
+  const bool stale = is_stale(claim);
+  for (const Claim::Link& link : claim.links) {
+    if (!stale) {
+      note(link, wire::Note::ACK).set_edges(link.edges);
+      continue;
+    }
+    // Its tuples may have been dropped. Should the source be in that epoch after all, as it can be
+    // after a restart, an ack would lose them.
+    wire::Note& dropped = note(link, wire::Note::UNSETTLED);
+    dropped.set_sequence(link.tree);
+    dropped.set_reason("it was taken for a record of an earlier epoch");
+  }
   claim.links.clear();
   free_.push_back(&claim);
 }

@@ -218,7 +218,12 @@ class Network::Thread final : public Links::Listener {
     hello.set_worker(static_cast<std::uint32_t>(cluster_.worker));
     hello.mutable_plan()->Add(facts_.begin(), facts_.end());
     hello.set_linked_before(peer < peers_.size() && peers_[peer].linked_before);
-    for (const std::uint32_t epoch : worker_.highest_epochs()) hello.add_epochs(epoch);
+    for (TaskId task = 0; const std::uint32_t seen : worker_.highest_epochs()) {
+      // A source that starts anew must get past what is distrusted here too, seen or not.
+      const bool own = plan_.worker_of(task) == cluster_.worker;
+      hello.add_epochs(own ? seen : std::max(seen, first_epochs_[task]));
+      ++task;
+    }
     hello.set_wants_samples(worker_.options().status != nullptr);
     return hello;
   }

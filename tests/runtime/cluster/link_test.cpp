@@ -38,13 +38,16 @@ class Link : public ClusterTest {
     socket.set(zmq::sockopt::curve_secretkey, own.secret_key);
     socket.connect(Address{ports[0].address()}.connect_to);
   }
-  void greet(std::uint32_t protocol = 1) {
+  /// An `epoch` tells of a spout that has been running, and of an earlier link.
+  void greet(std::uint32_t protocol = 1, std::uint32_t epoch = 0) {
     wire::Envelope envelope;
     wire::Hello& hello = *envelope.mutable_hello();
     hello.set_protocol(protocol);
     hello.set_worker(1);
     for (const std::string& fact : plan_facts(*plan, options.cluster.workers)) hello.add_plan(fact);
     hello.mutable_epochs()->Resize(2, 0);
+    hello.set_epochs(0, epoch);
+    hello.set_linked_before(epoch > 0);
     send(to_message(envelope));
     envelope.mutable_status();
     send(to_message(envelope));
@@ -57,6 +60,16 @@ class Link : public ClusterTest {
   void send(zmq::message_t message) { send_part(socket, message, ZMQ_DONTWAIT); }
   void send(Frame frame) {
     for (zmq::message_t& piece : to_pieces(std::move(frame))) send(std::move(piece));
+  }
+
+  /// Skips all that arrives before the next `Whole`.
+  template <class Whole>
+  Whole receive() {
+    for (zmq::message_t message; eventually([&] { return receive_part(socket, message, 0); });) {
+      PieceReader::Whole whole = reader.read(message.to_string_view());
+      if (auto* const wanted = std::get_if<Whole>(&whole)) return std::move(*wanted);
+    }
+    throw std::runtime_error{"nothing came"};
   }
 
   static Frame tuple(std::int64_t number, Value padding = "padding") {
@@ -72,6 +85,7 @@ class Link : public ClusterTest {
   std::optional<Plan> plan;
   zmq::context_t context;
   zmq::socket_t socket;
+  PieceReader reader;
 };
 
 TEST_F(Link, KnowingTheListenersPublicKeyIsNotEnough) {
@@ -163,6 +177,28 @@ TEST_F(Link, APeerThatReturnsReplacesItsEarlierLife) {
   for (std::int64_t number = 0; number < 300; ++number) send(tuple(number));
   ASSERT_TRUE(eventually([&] { return seen.all().size() >= 300; }));
   EXPECT_EQ(seen.all(), numbers(0, 300));
+}
+
+TEST_F(Link, AnEpochThatAWorkerDistrustsIsToldToARestartedSourceAndNeverAcked) {
+  options.cluster.silence_limit = 10min;
+  start(0);
+  ASSERT_TRUE(eventually([&] { return is_listening(ports[0].number()); }));
+  dial(keys.dialer);
+  greet(1, 5000);
+  ASSERT_TRUE(logs("is linked to all"));
+
+  link();
+  EXPECT_GT(receive<wire::Envelope>().hello().epochs(0), 5000);
+  Frame old = tuple(1);
+  old.header.mutable_data()->mutable_segments(0)->add_anchors()->set_epoch(1024);
+  send(std::move(old));
+  wire::Note note;
+  while (note.epoch() != 1024) {
+    const wire::Notes notes = receive<Frame>().header.notes();
+    if (notes.notes_size() > 0) note = notes.notes(0);
+  }
+  EXPECT_EQ(note.kind(), wire::Note::UNSETTLED);
+  EXPECT_THAT(seen.all(), IsEmpty());
 }
 
 TEST_F(Link, ABurstOfSmallFramesIsNotDropped) {
