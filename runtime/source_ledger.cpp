@@ -76,9 +76,11 @@ std::uint64_t SourceLedger::rewind() {
   for (const auto& [sequence, component] : thrown_in_) {
     if (!witnesses_.contains(component)) {
       probing_ = true;
-    } else if (++strikes_[sequence] == strikes_to_condemn) {
-      note_progress();
+      continue;
     }
+    // However slow the replays are, each strike brings the verdict nearer.
+    stuck_since_.reset();
+    if (++strikes_[sequence] == strikes_to_condemn) note_progress();
   }
   ++epoch_;
   processed_ = prefix_;

@@ -71,7 +71,7 @@ class SourceLedger {
   /// Starts a new epoch, forgetting all past the prefix. Returns where the replay starts.
   std::uint64_t rewind();
 
-  /// Since when rewinds that no outage explains have gone on without moving the prefix.
+  /// Since when rewinds that no outage explains have gone on without a strike or a new prefix.
   [[nodiscard]] std::optional<Clock::time_point> stuck_since() const { return stuck_since_; }
 
  private:

@@ -151,15 +151,15 @@ DeadLetter SpoutTask::letter_for(std::uint64_t sequence, const SourceLedger::Rej
 void SpoutTask::settle_prefix() {
   store_letters(ledger_.prefix(), false);
   const std::uint64_t first = std::exchange(settled_, ledger_.prefix());
-  // The last record stays known as a signal, in case it would serve as a probe.
   const auto signals = std::distance(signals_.lower_bound(first), signals_.lower_bound(settled_));
-  signals_.erase(signals_.begin(), signals_.lower_bound(settled_ - 1));
+  const std::uint64_t kept_from = probe();
+  signals_.erase(signals_.begin(), signals_.lower_bound(kept_from));
   acked_count_.add(settled_ - first - static_cast<std::uint64_t>(signals));
   ack_timer_.note_acked(settled_, now());
   guard([&] { for_each_id(first, settled_, &Spout::ack); });
   handed_back_.erase(handed_back_.begin(), handed_back_.lower_bound(settled_));
   if (checkpoint_) checkpoint_->advance(settled_, letter_count_.value());
-  records_.release_below(settled_ - 1);  // the last one may serve as a probe
+  records_.release_below(kept_from);
   ids_.release_below(settled_);
   executor_.observe(id_, ledger_.epoch(), settled_);
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <freshet/topology/log.hpp>
+#include <freshet/topology/wait_out.hpp>
 
 namespace freshet::runtime {
 namespace {
@@ -41,9 +42,12 @@ Checkpoint& SpoutTask::checkpoint() {
     throw ConfigError{
         "a checkpoint could pass a record that waits for its replay: use Replay::in_order"};
   }
-  Checkpoint& loaded =
-      checkpoint_.emplace(executor_.worker().options().checkpoints,
-                          executor_.plan().checkpoint_key(id_), [this] { return read_; });
+  const auto load = [this] {
+    checkpoint_.emplace(executor_.worker().options().checkpoints,
+                        executor_.plan().checkpoint_key(id_), [this] { return read_; });
+  };
+  wait_out(*this, load, [this] { return executor_.worker().draining(); });
+  Checkpoint& loaded = *checkpoint_;
   executor_.worker().note_earlier_dead_letters(loaded.earlier_dead_letters());
   status_.set_checkpoint(loaded.position().value_or(""));
   every(checkpoint_period, [this] { save_checkpoint(false); });
@@ -265,6 +269,15 @@ void SpoutTask::log_failure(std::string_view consequence) {
   quiet_until_ = now() + std::chrono::seconds{4};
 }
 
+std::uint64_t SpoutTask::probe() const {
+  constexpr std::uint64_t most_signals = 16;  // which are kept along with the record
+  std::uint64_t sequence = settled_ - 1;
+  while (sequence > 0 && settled_ - sequence <= most_signals && signals_.contains(sequence)) {
+    --sequence;
+  }
+  return sequence;
+}
+
 void SpoutTask::rewind() {
   const Clock::time_point time = now();
   const auto stuck_since = ledger_.stuck_since();
@@ -278,7 +291,7 @@ void SpoutTask::rewind() {
   }
   if (settled_ < read_) log_failure(std::format("replaying from record {}", settled_ + 1));
   const std::uint64_t replay_from = ledger_.rewind();
-  if (tracked_) sent_ = replay_from;
+  if (tracked_) sent_ = replay_from < settled_ ? probe() : replay_from;
   flushed_ = false;
   rewind_count_.add();
   rewound_at_ = read_;

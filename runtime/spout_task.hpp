@@ -60,6 +60,8 @@ class SpoutTask final : public TaskWith<SpoutContext>, public SpoutEmitter {
   void open_range();
   void close_range();
   void log_failure(std::string_view consequence);
+  /// The last acked record, passing over signals, since a replay drops those.
+  [[nodiscard]] std::uint64_t probe() const;
   void rewind();
   void publish_counts();
   [[nodiscard]] bool may_read() const;
@@ -96,7 +98,7 @@ class SpoutTask final : public TaskWith<SpoutContext>, public SpoutEmitter {
   std::uint64_t sent_ = 0;     // the next record to send in this epoch
   std::uint64_t settled_ = 0;  // records that the spout was told are done
   std::uint64_t told_processed_ = 0;
-  std::set<std::uint64_t> signals_;  // unacked ones
+  std::set<std::uint64_t> signals_;  // unacked ones, and any after the probe
   std::uint64_t signal_count_ = 0;
   std::uint64_t rewound_at_ = 0;  // signals below this are dropped
   bool withholding_changed_ = false;

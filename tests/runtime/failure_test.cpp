@@ -77,6 +77,34 @@ TEST_P(Failure, SoDoesTheLastRecordThoughNoneFollowsIt) {
   EXPECT_EQ(source.acked.all(), numbers(0, 100));
 }
 
+TEST_F(RuntimeTest, ALastRecordThatThrowsIsFoundOutThoughSignalsCameBeforeIt) {
+  class SignallingSpout final : public Spout {
+   public:
+    [[nodiscard]] SpoutDeclaration declare() const override { return {.fields = {"n"}}; }
+    Next next(SpoutEmitter& out) override {
+      if (out.next_sequence() == 0) {
+        out.emit({0});
+        out.emit({1}, {.signal = true});
+        out.emit({2}, {.message_id = 2, .signal = true});
+      }
+      if (!acked_) return Next::asleep;
+      out.emit({3});
+      return Next::finished;
+    }
+    void ack(Value /*message_id*/) override { acked_ = true; }
+
+   private:
+    bool acked_ = false;
+  };
+  builder = {};
+  builder.spout<SignallingSpout>("signals");
+  const auto sink = [](const Tuple& input) {
+    if (input[0].as_integer() == 3) throw std::logic_error{"bug"};
+  };
+  builder.bolt("sink", sink).from("signals");
+  EXPECT_THAT(dead_numbers(run()), ElementsAre(3));
+}
+
 TEST_P(Failure, AnOutageMakesNoDeadLetterWhateverIsThrown) {
   std::optional<Clock::time_point> until;
   sink([&](std::int64_t n) {

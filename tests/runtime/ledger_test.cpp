@@ -72,6 +72,16 @@ TEST(SourceLedger, CondemnsARecordOnlyIfOthersSucceedInTheSameBolt) {
   }
 }
 
+TEST(SourceLedger, IsNotStuckWhileARecordCollectsStrikes) {
+  for (const std::size_t witness : {std::size_t{1}, std::size_t{2}}) {
+    SourceLedger ledger;
+    ledger.fail(0, Cause::threw, 2, {});
+    ledger.witness(witness);
+    ledger.rewind();
+    EXPECT_EQ(ledger.stuck_since().has_value(), witness != 2);
+  }
+}
+
 TEST(RecordLog, FindsEveryRecordThatWasNotReleased) {
   std::mt19937 random{3};
   RecordLog log;

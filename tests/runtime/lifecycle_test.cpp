@@ -199,6 +199,24 @@ TEST_F(Lifecycle, ACheckpointBelongsToItsTarget) {
   EXPECT_EQ(read_for("production"), 10);
 }
 
+TEST_F(Lifecycle, ACheckpointStoreThatIsAwayAtTheStartIsWaitedFor) {
+  struct LateStore : CheckpointStore {
+    std::optional<Json> load(const std::string& /*key*/) override {
+      if (++loads < 3) throw Unavailable{"away"};
+      return Json::parse(R"({"version":1,"position":"4"})");
+    }
+    void save(const std::string& /*key*/, JsonView /*state*/) override {}
+    void erase(const std::string& /*key*/) override {}
+    int loads = 0;
+  };
+  source.count = 10;
+  source.resumes = true;
+  options.checkpoints = std::make_shared<LateStore>();
+  builder.bolt("sink", seen.sink()).from("numbers");
+  EXPECT_EQ(run().error, "");
+  EXPECT_EQ(seen.all(), numbers(4, 10));
+}
+
 TEST_F(Lifecycle, AStopCutsABackOffShort) {
   source.count = 1;
   source.ends = false;

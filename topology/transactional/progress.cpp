@@ -9,6 +9,7 @@
 
 #include <freshet/topology/json/json_builder.hpp>
 #include <freshet/topology/log.hpp>
+#include <freshet/topology/wait_out.hpp>
 
 namespace freshet::transactional {
 namespace {
@@ -90,14 +91,16 @@ ProgressKeeper::ProgressKeeper(const StreamPlan& plan, TaskContext& context)
   }
   if (!store_) store_ = file_checkpoints(context.task().state_dir);
 
-  const std::optional<Json> stored = store_->load(key_);
+  std::optional<Json> stored;
+  wait_out(context, [&] { stored = store_->load(key_); });
   try {
     progress_ = stored ? Progress::from_json(*stored) : fresh;
   } catch (const BadRecord& error) {
     throw FatalError{std::format("the progress of {} cannot be read: {}", key_, error.what())};
   }
 
-  const Fields lost = find_lost_stores();
+  Fields lost;
+  wait_out(context, [&] { lost = find_lost_stores(); });
   if (!lost.empty() && lost.size() == states.size()) {
     log::info("{} was deleted since the last run, so this one starts from the beginning",
               lost.to_string());

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <freshet/operators/elasticsearch/bulk/indices.hpp>
+#include <freshet/operators/elasticsearch/client/es_client.hpp>
 #include <freshet/operators/elasticsearch/client/reply_json.hpp>
 #include <freshet/operators/elasticsearch/pump/verdict.hpp>
 #include <freshet/topology/json/json_builder.hpp>
@@ -39,7 +40,11 @@ std::invoke_result_t<Read, JsonView> understand(const std::string& index, const 
 }  // namespace
 
 CheckpointIndex::CheckpointIndex(EsConfig config, EsCheckpointOptions options)
-    : options_{std::move(options)}, client_{std::move(config)} {}
+    : CheckpointIndex{std::make_unique<EsClient>(std::move(config)), std::move(options)} {}
+
+CheckpointIndex::CheckpointIndex(std::unique_ptr<EsTransport> transport,
+                                 EsCheckpointOptions options)
+    : options_{std::move(options)}, transport_{std::move(transport)} {}
 
 std::optional<Json> CheckpointIndex::load(const std::string& key) {
   while (true) {
@@ -71,12 +76,12 @@ bool CheckpointIndex::claim(const std::string& key, Document seen) {
 
 Dialect CheckpointIndex::connect() {
   const std::scoped_lock lock{connecting_};
-  if (!dialect_) dialect_.emplace(client_.connect(options_.stop));
+  if (!dialect_) dialect_.emplace(transport_->connect(options_.stop));
   return *dialect_;
 }
 
 PatientCalls CheckpointIndex::start_calls(bool proven) {
-  return {client_,
+  return {*transport_,
           {.subject = std::format(R"(checkpoint index "{}")", options_.index),
            .deadline = options_.deadline,
            .proven = proven},

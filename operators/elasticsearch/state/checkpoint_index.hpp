@@ -2,11 +2,11 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 
-#include <freshet/operators/elasticsearch/client/es_client.hpp>
 #include <freshet/operators/elasticsearch/es_checkpoints.hpp>
 #include <freshet/operators/elasticsearch/state/patient_calls.hpp>
 
@@ -24,6 +24,7 @@ class CheckpointIndex final : public CheckpointStore {
   };
 
   CheckpointIndex(EsConfig config, EsCheckpointOptions options);
+  CheckpointIndex(std::unique_ptr<EsTransport> transport, EsCheckpointOptions options);
 
   std::optional<Json> load(const std::string& key) override;
   void save(const std::string& key, JsonView state) override { replace(key, Json{state}); }
@@ -45,7 +46,7 @@ class CheckpointIndex final : public CheckpointStore {
   bool write(PatientCalls& calls, const std::string& key, Document& document);
 
   EsCheckpointOptions options_;
-  EsClient client_;
+  std::unique_ptr<EsTransport> transport_;
   std::mutex connecting_;
   std::optional<Dialect> dialect_;
   std::mutex mutex_;

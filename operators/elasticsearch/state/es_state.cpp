@@ -6,8 +6,10 @@
 #include <freshet/operators/elasticsearch/bulk/order_rules.hpp>
 #include <freshet/operators/elasticsearch/client/es_client.hpp>
 #include <freshet/operators/elasticsearch/es_target.hpp>
+#include <freshet/operators/elasticsearch/state/checkpoint_index.hpp>
 #include <freshet/operators/elasticsearch/state/document_writes.hpp>
 #include <freshet/operators/elasticsearch/state/keyed_documents.hpp>
+#include <freshet/topology/wait_out.hpp>
 
 namespace freshet {
 
@@ -73,7 +75,9 @@ std::optional<std::string> EsStateFactory::identity(TaskContext& context) {
 }
 
 std::shared_ptr<CheckpointStore> EsStateFactory::progress_store(TaskContext& context) {
-  return es_checkpoints(config_, {.index = options_.progress_index, .stop = context.abort_token()});
+  return std::make_shared<CheckpointIndex>(
+      transport_for(config_, options_),
+      EsCheckpointOptions{.index = options_.progress_index, .stop = context.abort_token()});
 }
 
 /// Each half connects when it is first needed.
@@ -113,7 +117,7 @@ EsState::EsState(const EsStateFactory& factory, TaskContext& context, const Stat
       impl_->mapped();
       break;
     case StateUse::Kind::aggregate:
-      impl_->keyed().create_index(use.key);
+      wait_out(context, [&] { impl_->keyed().create_index(use.key); });
       break;
     case StateUse::Kind::query:
       impl_->keyed();
