@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <format>
 #include <map>
 #include <random>
 #include <string>
@@ -9,6 +10,7 @@
 
 #include <gtest/gtest.h>
 
+#include <freshet/tests/simulation/model/model_server.hpp>
 #include <freshet/topology/json/json_builder.hpp>
 
 #include "fake_cluster.hpp"
@@ -22,25 +24,41 @@ using Fate = BoltHarness::Fate;
 struct Record {
   std::string action;
   std::string id;
-  std::string field;  ///< The one member that it sets.
-  std::size_t version = 0;
-  bool bad = false;
+  Json source;
 };
 
-/// What an index does with one write after another.
-struct Model {
-  std::map<std::string, std::map<std::string, std::size_t>> documents;
-
-  std::string apply(const Record& record) {
-    const bool exists = documents.contains(record.id);
-    if (record.action == "update" && !exists) return item::error(404, "document_missing_exception");
-    if (record.bad) return item::unmappable;
-    if (record.action == "create" && exists) return item::conflict;
-    if (record.action == "index" || record.action == "delete") documents.erase(record.id);
-    if (record.action != "delete") documents[record.id][record.field] = record.version;
-    return item::done;
+/// By id.
+std::map<std::string, std::string> documents_in(const ModelServer& server) {
+  std::map<std::string, std::string> documents;
+  for (const auto& [id, source] : server.documents("things")) {
+    std::map<std::string, std::string_view> members;
+    for (const auto& [name, value] : source.view().members()) members[name] = value.text();
+    documents[id] = std::format("{}", members);
   }
-};
+  return documents;
+}
+
+EsRequest bulk_of(std::string body) {
+  return {.method = HttpMethod::post,
+          .path = "/things/_bulk",
+          .body = std::make_shared<const std::string>(std::move(body))};
+}
+
+/// The records, applied one after another.
+ModelServer model_of(const std::vector<Record>& records) {
+  std::string body;
+  for (const auto& [action, id, source] : records) {
+    const bool upserts = action == "upsert";
+    body += std::format("{{\"{}\":{{\"_id\":\"{}\"}}}}\n", upserts ? "update" : action, id);
+    if (action == "delete") continue;
+    JsonObject update = JsonObject{}.add("doc", source.view());
+    if (upserts) update.add("doc_as_upsert", true);
+    body += (upserts || action == "update" ? update.text() : source.text()) + '\n';
+  }
+  ModelServer server;
+  server.handle(bulk_of(body), [] { return false; });
+  return server;
+}
 
 struct Scenario {
   Order order;
@@ -54,11 +72,9 @@ class Simulation {
     const std::size_t ids = 1 + pick(12);
     for (std::size_t at = 0; at < 120; ++at) {
       const std::string& action = scenario_.actions[pick(scenario_.actions.size())];
-      records_.push_back({.action = action,
-                          .id = std::to_string(pick(ids)),
-                          .field = std::to_string(pick(3)),
-                          .version = at,
-                          .bad = action != "delete" && pick(8) == 0});
+      JsonObject source = JsonObject{}.add(std::to_string(pick(3)), at);
+      if (pick(8) == 0) source.add(ModelServer::unmappable_member, true);
+      records_.emplace_back(action, std::to_string(pick(ids)), Json{source});
     }
     cluster_.setting.order = scenario_.order;
     cluster_.options = {.requests = {.max_items = 1 + pick(20), .longest_backoff = 200ms},
@@ -90,9 +106,7 @@ class Simulation {
     }
     pass(grace);
 
-    Model expected;
-    for (const Record& record : records_) expected.apply(record);
-    EXPECT_EQ(index_.documents, expected.documents);
+    EXPECT_EQ(documents_in(server_), documents_in(model_of(records_)));
     // A bad record may be skipped in one epoch and rejected in the next.
     const std::size_t counted =
         bolt.counter("indexed") + bolt.counter("deleted") + bolt.counter("skipped") + rejected_;
@@ -112,50 +126,30 @@ class Simulation {
     while (inputs_.contains(next) || overtaken-- > 0) ++next;
     if (next >= records_.size()) return;
     const Record& record = records_[next];
-    inputs_[next] = cluster_.bolt->feed(
-        {JsonObject{}.add("v", record.version), record.id, record.action}, next);
+    inputs_[next] = cluster_.bolt->feed({record.source.view(), record.id, record.action}, next);
   }
 
-  std::vector<Record> records_in(const FakeCluster::Request& request) const {
-    std::vector<Record> records;
-    for (const SentItem& sent : request.items) {
-      if (sent.action == "delete") {
-        records.push_back({.action = sent.action, .id = sent.id});
-      } else {
-        const Json source = Json::parse(sent.source);
-        const auto version = source[sent.action == "update" ? "doc.v" : "v"].as_integer();
-        records.push_back(records_.at(static_cast<std::size_t>(version)));
-      }
-    }
-    return records;
-  }
-
-  std::vector<std::string> execute(const std::vector<Record>& records) {
-    std::vector<std::string> outcomes;
-    outcomes.reserve(records.size());
-    for (const Record& record : records) {
-      outcomes.push_back(pick(6) == 0 ? item::throttled : index_.apply(record));
-    }
-    return outcomes;
+  freshet::HttpResponse execute(const EsRequest& request) {
+    return server_.handle(request, [this] { return pick(6) == 0; });
   }
 
   void serve() {
     if (cluster_.pending.empty()) return;
     const std::size_t request = pick(cluster_.pending.size());
-    const std::vector<Record> records = records_in(cluster_.pending[request]);
+    const EsRequest bulk = bulk_of(cluster_.pending[request].body);
     const std::size_t fault = pick(16);
     if (fault == 0) {
       cluster_.respond(unreachable(), request);
-    } else if (fault == 1 && records.size() > 1) {
+    } else if (fault == 1 && cluster_.pending[request].items.size() > 1) {
       cluster_.respond(pick(4) == 0 ? refusal(413, "") : refusal(400, "parse_exception"), request);
     } else if (fault == 2) {
-      execute(records);
+      execute(bulk);
       cluster_.respond(no_reply(), request);
     } else if (fault == 3) {
-      late_.emplace(cluster_.bolt->now() + (grace * pick(100) / 100), records);
+      late_.emplace(cluster_.bolt->now() + (grace * pick(100) / 100), bulk);
       cluster_.respond(no_reply(), request);
     } else {
-      cluster_.answer(execute(records), request);
+      cluster_.respond(execute(bulk), request);
     }
   }
 
@@ -191,8 +185,8 @@ class Simulation {
   std::mt19937 random_;
   std::vector<Record> records_;
   FakeCluster cluster_;
-  Model index_;
-  std::multimap<Clock::time_point, std::vector<Record>> late_;
+  ModelServer server_;
+  std::multimap<Clock::time_point, EsRequest> late_;
   std::map<std::size_t, std::size_t> inputs_;  // by sequence, of this epoch
   std::size_t prefix_ = 0;
   std::size_t rejected_ = 0;
