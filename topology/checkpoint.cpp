@@ -1,29 +1,27 @@
 #include <freshet/topology/checkpoint.hpp>
 
-#include <format>
 #include <utility>
 
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/json/json_builder.hpp>
+#include <freshet/topology/stored_format.hpp>
 
 namespace freshet {
-namespace {
-constexpr std::int64_t format_version = 1;
-}  // namespace
 
 Checkpoint::Checkpoint(std::shared_ptr<CheckpointStore> store, std::string key,
                        std::function<std::uint64_t()> emitted)
     : store_{std::move(store)}, key_{std::move(key)}, emitted_{std::move(emitted)} {
   const std::optional<Json> state = store_->load(key_);
   if (!state) return;
-  if (const std::int64_t version = (*state)["version"].as_integer(); version > format_version) {
-    throw FatalError{std::format(
-        "the checkpoint of {} has format {}, but this release reads only up to {}: upgrade Freshet",
-        key_, version, format_version)};
-  }
-  position_ = (*state)["position"].as_text();
-  if (const auto letters = state->find("dead_letters")) {
-    earlier_dead_letters_ = static_cast<std::uint64_t>(letters->as_integer());
+  const std::string subject = "the checkpoint of " + key_;
+  require_known_format(*state, subject);
+  try {
+    position_ = (*state)["position"].as_text();
+    if (const auto letters = state->find("dead_letters")) {
+      earlier_dead_letters_ = static_cast<std::uint64_t>(letters->as_integer());
+    }
+  } catch (const BadRecord& fault) {
+    throw_damaged(subject, fault.what());
   }
 }
 
@@ -52,7 +50,7 @@ void Checkpoint::advance(std::uint64_t prefix, std::uint64_t dead_letters) {
 void Checkpoint::save() {
   if (!unsaved_ || !position_) return;
   JsonObject state;
-  state.add("version", format_version).add("position", *position_);
+  state.add("version", stored_format).add("position", *position_);
   // A job that is finished by a later run must still be able to say that it has dead letters.
   if (const std::uint64_t letters = earlier_dead_letters_ + dead_letters_; letters > 0) {
     state.add("dead_letters", letters);

@@ -2,16 +2,14 @@
 
 #include <charconv>
 #include <cstdint>
-#include <format>
 
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/json/json_builder.hpp>
 #include <freshet/topology/log.hpp>
+#include <freshet/topology/stored_format.hpp>
 
 namespace freshet {
 namespace {
-
-constexpr std::int64_t format_version = 1;
 
 std::string readable(const std::string& text) {
   return is_utf8(text) ? text : log::printable(text);
@@ -48,28 +46,27 @@ void DeadLetter::set_original(std::string_view record, bool oversized) {
 
 std::string DeadLetter::to_json() const {
   JsonObject letter;
-  letter.add("version", format_version);
+  letter.add("version", stored_format);
   if (key) letter.add("key", key.hex());
   letter.add("source", readable(source));
   if (!place.empty()) letter.add("place", readable(place));
   letter.add("component", readable(component)).add("reason", readable(reason));
-  if (is_utf8(original)) {
-    letter.add("original", original);
-  } else {
-    letter.add("original_base64", Bytes{original});
-  }
-  if (truncated) letter.add("truncated", true);
-  if (!retry.view().is_null()) letter.add("retry", retry);
-  return letter.text();
+  // The original may be huge, so it is copied just once.
+  std::string line;
+  line.reserve(letter.text().size() + retry.text().size() + (2 * original.size()) + 64);
+  line.append(letter.text()).pop_back();
+  const bool is_text = is_utf8(original);
+  line += is_text ? R"(,"original":)" : R"(,"original_base64":)";
+  append_json(line, is_text ? Value{original} : Value{Bytes{original}});
+  if (truncated) line += R"(,"truncated":true)";
+  if (!retry.view().is_null()) line.append(R"(,"retry":)").append(retry.text());
+  line += '}';
+  return line;
 }
 
 DeadLetter DeadLetter::from_json(std::string_view line) {
   const Json json = Json::parse(line);
-  if (const std::int64_t version = json["version"].as_integer(); version > format_version) {
-    throw FatalError{std::format(
-        "a dead letter has format {}, but this release reads only up to {}: upgrade Freshet",
-        version, format_version)};
-  }
+  require_known_format(json, "a dead letter");
   DeadLetter letter{.source = json["source"].as_text(),
                     .component = json["component"].as_text(),
                     .reason = json["reason"].as_text()};

@@ -5,6 +5,7 @@
 #include <freshet/topology/checkpoint.hpp>
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/state_files.hpp>
+#include <freshet/topology/stored_format.hpp>
 
 namespace freshet {
 namespace {
@@ -19,10 +20,7 @@ class FileCheckpoints final : public CheckpointStore {
     const std::optional<std::string> text = read_state_file(path);
     if (!text) return std::nullopt;
     auto state = Json::try_parse(*text);
-    if (!state) {
-      throw FatalError{std::format("the checkpoint {} is damaged ({}): delete it to start again",
-                                   path.string(), state.error())};
-    }
+    if (!state) throw_damaged("the checkpoint " + path.string(), state.error());
     return *std::move(state);
   }
 

@@ -11,6 +11,7 @@
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/json/json_builder.hpp>
 #include <freshet/topology/log.hpp>
+#include <freshet/topology/stored_format.hpp>
 
 namespace freshet {
 namespace {
@@ -33,6 +34,7 @@ class BoundCheckpoints final : public CheckpointStore {
     const EsTarget now = target();
     std::optional<Json> state = store_->load(key);
     if (!state || now.continues(find_text(*state, uuid_member))) return state;
+    require_known_format(*state, "the checkpoint of " + key);
     log::info(R"(index "{}" was deleted since the last run, so this one starts from the beginning)",
               index_);
     store_->erase(key);

@@ -7,6 +7,7 @@
 
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/json/json_builder.hpp>
+#include <freshet/topology/stored_format.hpp>
 
 namespace freshet::kafka {
 namespace {
@@ -38,9 +39,15 @@ bool reaches(const Offsets& offsets, const Partition& partition, std::int64_t of
 
 Turns::Turns(std::shared_ptr<CheckpointStore> store, std::string key)
     : store_{std::move(store)}, key_{std::move(key)} {
-  if (const std::optional<Json> state = store_->load(key_)) {
+  const std::optional<Json> state = store_->load(key_);
+  if (!state) return;
+  const std::string subject = "the checkpoint of " + key_;
+  require_known_format(*state, subject);
+  try {
     base_ = parse_position((*state)["base"].as_text());
     turns_ = parse((*state)["turns"].as_text());
+  } catch (const BadRecord& fault) {
+    throw_damaged(subject, fault.what());
   }
 }
 
@@ -63,7 +70,9 @@ void Turns::keep_if_between(const Offsets& position, const Offsets& ends) {
 void Turns::save() {
   std::string text;
   for (const Turn& turn : turns_) append(text, turn.partition, turn.end);
-  store_->save(key_, JsonObject{}.add("base", position_text(base_)).add("turns", text));
+  JsonObject state;
+  state.add("version", stored_format).add("base", position_text(base_)).add("turns", text);
+  store_->save(key_, state);
 }
 
 std::string position_text(const Offsets& offsets) {

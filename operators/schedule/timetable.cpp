@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include <freshet/topology/errors.hpp>
 #include <freshet/topology/json/json_builder.hpp>
+#include <freshet/topology/stored_format.hpp>
 
 namespace freshet::schedule {
 
@@ -16,10 +18,17 @@ Timetable::Timetable(const Cron& cron, std::shared_ptr<CheckpointStore> store, s
     return;
   }
   const auto time_of = [](JsonView seconds) {
+    if (seconds.as_integer() < 0) throw BadRecord{"a time is before 1970"};
     return Time{std::chrono::seconds{seconds.as_integer()}};
   };
-  // A time that is yet to come was read from a wrong clock, and would hold back every run.
-  adopt(std::min(time_of((*state)["covered"]), now), state->find("running").transform(time_of));
+  const std::string subject = "the checkpoint of " + key_;
+  require_known_format(*state, subject);
+  try {
+    // A time that is yet to come was read from a wrong clock, and would hold back every run.
+    adopt(std::min(time_of((*state)["covered"]), now), state->find("running").transform(time_of));
+  } catch (const BadRecord& fault) {
+    throw_damaged(subject, fault.what());
+  }
 }
 
 void Timetable::start(Time now) {
@@ -30,7 +39,7 @@ void Timetable::finish() { save(covered_, std::nullopt); }
 
 void Timetable::save(Time covered, std::optional<Time> running) {
   JsonObject state;
-  state.add("covered", covered.time_since_epoch().count());
+  state.add("version", stored_format).add("covered", covered.time_since_epoch().count());
   if (running) state.add("running", running->time_since_epoch().count());
   store_->save(key_, state);
   adopt(covered, running);

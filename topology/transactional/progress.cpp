@@ -9,12 +9,11 @@
 
 #include <freshet/topology/json/json_builder.hpp>
 #include <freshet/topology/log.hpp>
+#include <freshet/topology/stored_format.hpp>
 #include <freshet/topology/wait_out.hpp>
 
 namespace freshet::transactional {
 namespace {
-
-constexpr std::int64_t format_version = 1;
 
 std::uint64_t number_in(JsonView json) { return static_cast<std::uint64_t>(json.as_integer()); }
 
@@ -47,7 +46,7 @@ Json Progress::to_json() const {
                    .add("identity", store.identity));
   }
   JsonObject json;
-  json.add("version", format_version).add("stream", stream).add("txid", txid);
+  json.add("version", stored_format).add("stream", stream).add("txid", txid);
   json.add("attempt", attempt).add("committed", json_of(committed));
   if (pending) json.add("pending", json_of(*pending));
   if (resumption.position) json.add("position", *resumption.position);
@@ -56,10 +55,7 @@ Json Progress::to_json() const {
 }
 
 Progress Progress::from_json(JsonView json) {
-  if (const std::int64_t version = json["version"].as_integer(); version > format_version) {
-    throw BadRecord{std::format("it has format {}, but this release reads only up to {}", version,
-                                format_version)};
-  }
+  require_known_format(json, "the progress of the stream");
   Progress progress{.stream = json["stream"].as_text(),
                     .txid = number_in(json["txid"]),
                     .attempt = number_in(json["attempt"]),

@@ -5,6 +5,7 @@
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/json/json_builder.hpp>
 #include <freshet/topology/log.hpp>
+#include <freshet/topology/stored_format.hpp>
 
 namespace freshet::transactional {
 
@@ -12,6 +13,7 @@ Standing standing_of(const std::optional<MapState::Entry>& stored, const Transac
                      std::string_view key) {
   if (!stored) return {};
   const JsonView stamp = stored->document.find(stamp_member).value_or(JsonView{});
+  require_known_format(stamp, "a document of the state");
   const std::optional<JsonView> stream = stamp.find("stream");
   if (!stream || stream->as_text() != transaction.stream) {
     throw FatalError{std::format(
@@ -42,7 +44,9 @@ Standing standing_of(const std::optional<MapState::Entry>& stored, const Transac
 
 Json stamped(JsonView document, JsonView base, const Transaction& transaction) {
   JsonObject stamp;
-  stamp.add("stream", transaction.stream).add("txid", transaction.txid);
+  stamp.add("version", stored_format)
+      .add("stream", transaction.stream)
+      .add("txid", transaction.txid);
   stamp.add("attempt", transaction.attempt);
   stamp.add("first", transaction.first_record).add("end", transaction.end_record);
   stamp.add("before", base.text());  // as text, so that it needs no mapping of its own

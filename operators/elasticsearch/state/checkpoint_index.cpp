@@ -9,6 +9,7 @@
 #include <freshet/operators/elasticsearch/pump/verdict.hpp>
 #include <freshet/topology/json/json_builder.hpp>
 #include <freshet/topology/origin.hpp>
+#include <freshet/topology/stored_format.hpp>
 
 namespace freshet {
 namespace elasticsearch {
@@ -136,17 +137,23 @@ CheckpointIndex::Document CheckpointIndex::read(PatientCalls& calls, const std::
     }
     if (!reply["found"].as_bool()) return {};
     const JsonView source = reply["_source"];
+    // Here, since a claim would rewrite the document, and fence out the release that made it.
+    const std::string subject = std::format(R"(what "{}" holds for {})", options_.index, key);
+    require_known_format(source, subject);
+    std::optional<Json> state =
+        source.find("state").transform([](JsonView text) { return Json::parse(text.as_text()); });
+    if (state) require_known_format(*state, subject);
     return {.condition = condition_of(reply),
             .owner = source["owner"].as_text(),
             .write = source["write"].as_integer(),
-            .state = source.find("state").transform(
-                [](JsonView text) { return Json::parse(text.as_text()); })};
+            .state = std::move(state)};
   });
 }
 
 bool CheckpointIndex::write(PatientCalls& calls, const std::string& key, Document& document) {
   JsonObject source;
-  source.add("key", key).add("owner", document.owner).add("write", document.write);
+  source.add("version", stored_format).add("key", key);
+  source.add("owner", document.owner).add("write", document.write);
   // As text, so that no mapping has to fit the states of all jobs.
   if (document.state) source.add("state", document.state->text());
   const HttpResponse response =

@@ -3,13 +3,25 @@
 #include <format>
 #include <mutex>
 
+#include <freshet/topology/json/json_builder.hpp>
 #include <freshet/topology/log.hpp>
 #include <freshet/topology/state_files.hpp>
+#include <freshet/topology/stored_format.hpp>
 
 namespace freshet::file {
 namespace {
 /// The tasks of one spout share the folder.
 std::mutex folder_mutex;
+
+/// One version stands for all the notes in the folder. It is added if there is none.
+void require_known_folder(const std::filesystem::path& folder) {
+  StateFile file = StateFile::locked(folder / "format.json");
+  const std::string text = read_state_file(file.path()).value_or("");
+  if (text.empty()) return file.append(JsonObject{}.add("version", stored_format).text());
+  const auto format = Json::try_parse(text);
+  if (!format) throw_damaged(file.path().string(), format.error());
+  require_known_format(*format, folder.string());
+}
 }  // namespace
 
 TargetState::TargetState(const FileTarget& target, const TaskInfo& task)
@@ -19,14 +31,18 @@ TargetState::TargetState(const FileTarget& target, const TaskInfo& task)
                                   ? std::format("{}/{}", task.topology, task.component)
                                   : target.name)},
       keeps_first_write_{target.keeps_first_write && target.keeps_first_write()} {
-  if (!target.identity) return;
   const std::scoped_lock lock{folder_mutex};
+  require_known_folder(folder_);
+  if (!target.identity) return;
   const std::string identity = target.identity();
   exists_ = !identity.empty();
 
   const std::string known = read_state_file(folder_ / "target").value_or("");
   if (known == identity) return;
-  if (!known.empty()) std::filesystem::remove_all(folder_);
+  if (!known.empty()) {
+    std::filesystem::remove_all(folder_);
+    require_known_folder(folder_);
+  }
   replace_state_file(folder_ / "target", identity);
 }
 
