@@ -33,6 +33,7 @@ class Sample:
     cpu_seconds: float
     peak_mib: float
     output: str
+    errors: str = ""
 
     def self_timed(self) -> Sample:
         """With the times that the program printed, which leave its start-up out."""
@@ -45,13 +46,20 @@ def build(*targets: str) -> None:
     subprocess.run(["bash", "-c", script, "bench/run", *targets], cwd=ROOT, check=True)
 
 
-def measure(command: Command) -> Sample:
-    """Runs a program that must succeed."""
+def measure(command: Command, expected_status: int = 0) -> Sample:
+    """Runs a program that must end with that status."""
     with tempfile.TemporaryDirectory() as folder:
         out, err, peak = (Path(folder, name) for name in ("out", "err", "peak"))
         # A process's peak RSS starts from its parent's size, so GNU time, which is small, forks it.
         deadline = ["timeout", "--foreground", "--signal=KILL", str(DEADLINE_SECONDS)]
-        wrapped: Command = ["time", "--format=%M", f"--output={peak}", *deadline, *command]
+        wrapped: Command = [
+            "time",
+            "--quiet",
+            "--format=%M",
+            f"--output={peak}",
+            *deadline,
+            *command,
+        ]
         with out.open("w") as stdout, err.open("w") as stderr:
             start = time.perf_counter()
             with subprocess.Popen(
@@ -60,12 +68,13 @@ def measure(command: Command) -> Sample:
                 _, status, usage = os.wait4(process.pid, 0)
                 seconds = time.perf_counter() - start
                 process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode != 0:
+        if process.returncode != expected_status:
             raise BenchmarkError(
                 f"{command[0]} gave status {process.returncode}:\n{err.read_text()}"
             )
         cpu_seconds = usage.ru_utime + usage.ru_stime
-        return Sample(seconds, cpu_seconds, int(peak.read_text()) / 1024, out.read_text())
+        peak_mib = int(peak.read_text()) / 1024
+        return Sample(seconds, cpu_seconds, peak_mib, out.read_text(), err.read_text())
 
 
 def alternate(rivals: Mapping[str, Callable[[], Sample]], rounds: int) -> dict[str, list[Sample]]:

@@ -14,6 +14,8 @@
 namespace freshet::runtime {
 namespace {
 
+constexpr std::size_t most_gathered = std::size_t{1} << 20U;
+
 /// Includes the content, so that a spout that reuses a message id loses no letter by it.
 std::uint64_t fingerprint(const DeadLetter& letter) {
   return Value{letter.original}.hash(Value{letter.key.hex()}.hash());
@@ -57,7 +59,12 @@ void DeadLetterFile::store(std::span<DeadLetter> letters) {
   for (DeadLetter& letter : letters) {
     if (letter.key && !insert(stored, fingerprint(letter))) continue;
     if (letter.retry.view().is_null()) letter.retry = retry_;
-    lines += letter.to_json();
+    if (const std::string line = letter.to_json(); lines.size() + line.size() <= most_gathered) {
+      lines += line;
+    } else {
+      file.append(std::exchange(lines, {}));
+      file.append(line);
+    }
     lines += '\n';
   }
   file.append(lines);

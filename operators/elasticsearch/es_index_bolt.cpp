@@ -145,7 +145,11 @@ void EsIndexBolt::check(const BoltInputs& inputs) const {
 }
 
 void EsIndexBolt::prepare(BoltContext& context) {
-  auto transport = options_.transport ? options_.transport() : std::make_unique<EsClient>(config_);
+  // The requests in flight share the limit, so that endless replies take no more memory than one.
+  constexpr std::size_t usual_requests = 4;
+  EsConfig config = config_;
+  config.options.http.max_reply_bytes /= usual_requests;
+  auto transport = options_.transport ? options_.transport() : std::make_unique<EsClient>(config);
   const ServerInfo server = transport->connect(context.abort_token());
   task_ = std::make_unique<Task>(*this, context, std::move(transport), server);
 }

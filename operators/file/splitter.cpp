@@ -9,6 +9,7 @@
 
 #include <freshet/operators/file/text.hpp>
 #include <freshet/topology/dead_letter.hpp>
+#include <freshet/topology/errors.hpp>
 
 namespace freshet::file {
 namespace {
@@ -17,6 +18,8 @@ RecordKey key_of(XXH128_hash_t hash) { return {.high = hash.high64, .low = hash.
 
 /// Enough for a dead letter to be cut between two characters.
 constexpr std::size_t kept_of_oversized = DeadLetter::truncated_size + 1;
+/// How far past the limit on size a record's end is looked for. The input may have no end.
+constexpr std::uint64_t most_passed_over = std::uint64_t{1} << 30U;
 
 }  // namespace
 
@@ -88,9 +91,14 @@ bool Splitter::next(Window& window, RawRecord& record) {
       column_ += bytes.size();
       after_return_ = after_return_ && bytes.empty();
     }
-    window.consume(bytes.size());
     scanned_ = 0;
-    if (!end->blank) return true;
+    if (end->blank) {
+      pass_over(window, bytes.size());
+      continue;
+    }
+    window.consume(bytes.size());
+    passed_over_ = 0;
+    return true;
   }
   return false;
 }
@@ -100,7 +108,7 @@ std::uint64_t Splitter::record_line() const { return overflow_ ? overflow_->line
 bool Splitter::skip_gap(Window& window) {
   const std::size_t gap = syntax_->gap(window.unread());
   count_lines(window.unread().substr(0, gap));
-  window.consume(gap);
+  pass_over(window, gap);
   if (window.unread().empty() && window.ended()) syntax_->finish();
   return !window.unread().empty();
 }
@@ -116,11 +124,25 @@ void Splitter::spill(Window& window) {
   }
   XXH3_128bits_update(&overflow_->hash, dropped.begin(), dropped.size());
   count_lines(dropped);
-  window.consume(dropped.size());
+  pass_over(window, dropped.size());
+}
+
+void Splitter::pass_over(Window& window, std::size_t size) {
+  window.consume(size);
+  passed_over_ += size;
+  if (passed_over_ <= max_record_bytes_ + most_passed_over) return;
+  throw FatalError{
+      "no record ends within 1 GiB past --max-record-size: check --format, and what makes the "
+      "input"};
 }
 
 void Splitter::count_lines(std::string_view passed) {
   if (passed.empty()) return;
+  if (passed.size() > Window::step / 8 && !passed.contains('\n') && !passed.contains('\r')) {
+    column_ += passed.size();
+    after_return_ = false;
+    return;
+  }
   const std::uint64_t breaks = count_line_breaks(passed);
   line_ += breaks - (after_return_ && passed.front() == '\n' ? 1 : 0);
   after_return_ = passed.back() == '\r';

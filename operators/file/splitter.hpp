@@ -83,7 +83,8 @@ class Splitter {
   Splitter& operator=(const Splitter&) = delete;
   ~Splitter();
 
-  /// Takes the next record that is whole in `window`. It never reads, so it never blocks.
+  /// Takes the next record that is whole in `window`. It never reads, so it never blocks. Throws
+  /// `FatalError` for input that goes on and on without one.
   bool next(Window& window, RawRecord& record);
   /// The line on which the window's unread text starts.
   [[nodiscard]] std::uint64_t line() const { return line_; }
@@ -95,6 +96,7 @@ class Splitter {
 
   bool skip_gap(Window& window);
   void spill(Window& window);
+  void pass_over(Window& window, std::size_t size);
   void count_lines(std::string_view passed);
 
   std::unique_ptr<Syntax> syntax_;
@@ -103,6 +105,7 @@ class Splitter {
   std::size_t column_ = 0;
   bool after_return_ = false;
   std::size_t scanned_ = 0;
+  std::uint64_t passed_over_ = 0;  // since the last record
   std::unique_ptr<Overflow> overflow_;
   std::string oversized_start_;
 };

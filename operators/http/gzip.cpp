@@ -7,6 +7,8 @@
 
 #include <zlib.h>
 
+#include <freshet/operators/http/make_room.hpp>
+
 namespace freshet::http {
 namespace {
 
@@ -51,6 +53,7 @@ std::expected<std::string, GunzipError> gunzip(std::string_view bytes, std::size
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> end{&stream, inflateEnd};
   std::string out;
   while (true) {
+    make_room(out, step_bytes, limit);
     const int status = step(stream, inflate, Z_NO_FLUSH, bytes, out);
     if (out.size() > limit) return std::unexpected{GunzipError::too_large};
     if (status == Z_OK) continue;

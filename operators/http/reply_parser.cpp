@@ -8,6 +8,7 @@
 #include <boost/beast/http/string_body.hpp>
 
 #include <freshet/operators/http/gzip.hpp>
+#include <freshet/operators/http/make_room.hpp>
 #include <freshet/topology/log.hpp>
 
 namespace freshet::http {
@@ -70,6 +71,7 @@ struct ReplyParser::State {
       if (!parser->got_some() && !may_be_http(rest)) {
         return failure(Kind::not_http, "the answer is not HTTP: \"{}\"", first_line(rest));
       }
+      if (parser->is_header_done()) make_room(parser->get().body(), rest.size(), max_body_bytes);
       beast::error_code error;
       rest.remove_prefix(parser->put(boost::asio::buffer(rest), error));
       if (error == beast::http::error::need_more) break;

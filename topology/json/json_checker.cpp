@@ -18,6 +18,7 @@ namespace {
 
 /// Memory for texts up to this size is kept from one call to the next.
 constexpr std::size_t kept_capacity = std::size_t{1} << 20U;
+constexpr std::size_t huge_text = std::size_t{16} << 20U;
 constexpr std::size_t npos = std::string_view::npos;
 
 std::string excerpt(std::string_view text, std::size_t offset) {
@@ -39,10 +40,28 @@ std::string explain(simdjson::error_code error) {
   }
 }
 
-std::string explain(const JsonGrammar& grammar, std::string_view text) {
-  if (grammar.too_deep()) {
-    return std::format("the JSON is nested more than {} levels deep", max_json_depth);
+std::string explain_depth() {
+  return std::format("the JSON is nested more than {} levels deep", max_json_depth);
+}
+
+/// Needs no memory, where tokens take four times that of a text of brackets.
+bool nests_too_deep(std::string_view text) {
+  std::size_t depth = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (letter == '"') {
+      for (++at; at < text.size() && text[at] != '"';) at += text[at] == '\\' ? 2U : 1U;
+    } else if (letter == '{' || letter == '[') {
+      if (++depth > max_json_depth) return true;
+    } else if ((letter == '}' || letter == ']') && depth > 0) {
+      --depth;
+    }
   }
+  return false;
+}
+
+std::string explain(const JsonGrammar& grammar, std::string_view text) {
+  if (grammar.too_deep()) return explain_depth();
   if (text.starts_with("\xef\xbb\xbf")) return "invalid JSON: it starts with a byte-order mark";
   return std::format("invalid JSON: expected {}, but found {}", grammar.expected(),
                      grammar.offset() == text.size() ? "the end" : excerpt(text, grammar.offset()));
@@ -112,6 +131,7 @@ std::expected<CheckedJson, std::string> JsonChecker::check(std::string_view text
                                                            std::string_view member) {
   if (one_line_.capacity() > kept_capacity) std::string{}.swap(one_line_);
   text = json_text::trimmed(text);
+  if (text.size() > huge_text && nests_too_deep(text)) return std::unexpected{explain_depth()};
 
   const auto picked =
       tokenizer_->tokens(text)
@@ -131,7 +151,9 @@ std::expected<CheckedJson, std::string> JsonChecker::check(std::string_view text
 
   const bool has_breaks = text.contains('\n') || text.contains('\r');
   CheckedJson checked{.json = has_breaks ? on_one_line(text, one_line_) : JsonView::trusted(text)};
-  if (!picked->empty() && !has_breaks && !(has_escapes && member.contains('\\'))) {
+  // The grammar compares names as they are spelled, so an escape may have hidden an earlier one.
+  if (!picked->empty() && !has_breaks &&
+      !(has_escapes && std::string_view{text.begin(), picked->begin()}.contains('\\'))) {
     checked.member = JsonView::trusted(*picked);
   } else if (!member.empty()) {
     checked.member = checked.json.find(member);

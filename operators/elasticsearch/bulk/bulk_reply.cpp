@@ -19,7 +19,9 @@ std::optional<BulkException> read_item(JsonView item, std::size_t position) {
   const auto members = item.members();
   if (members.size() != 1) throw BadRecord{"an item names no action"};
   const auto& [action, outcome] = members.front();
-  const auto status = static_cast<int>(outcome["status"].as_integer());
+  const std::int64_t number = outcome["status"].as_integer();
+  if (!std::in_range<int>(number)) throw BadRecord{"an item's status is none of HTTP's"};
+  const auto status = static_cast<int>(number);
   const bool applied = (status >= 200 && status < 300) || (status == 404 && action == "delete");
   if (!applied || outcome.find("error")) {
     return BulkException{position, Kind::failed, status, ServerError::in(outcome)};

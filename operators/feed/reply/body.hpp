@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include <freshet/operators/feed/failure.hpp>
 #include <freshet/operators/file/block.hpp>
 #include <freshet/operators/file/bytes/window.hpp>
 
@@ -27,14 +28,20 @@ class Body {
     text_.consume(size);
     offset_ += size;
   }
-  /// Adds to `unread()`, which may move. False at the end.
+  /// Adds to `unread()`, which may move. False at the end. Throws `Failure` for a reply that goes
+  /// on and on without a record.
   bool refill() {
     flush();
+    if (offset_ > last_record_ + most_without_record) {
+      fail("the reply goes on for more than {} MiB without the end of an item",
+           most_without_record >> 20U);
+    }
     return text_.refill();
   }
 
   /// Takes records whose text is a part of `unread()`, or is kept by the block.
   [[nodiscard]] file::Block& block() {
+    last_record_ = offset_ + unread().size();
     if (block_ && block_->full()) flush();
     if (!block_) {
       block_ = std::make_unique<file::Block>();
@@ -49,9 +56,13 @@ class Body {
   }
 
  private:
+  /// Of bytes that are passed over: an oversized item, space, or what stands beside the items.
+  static constexpr std::uint64_t most_without_record = std::uint64_t{256} << 20U;
+
   file::Window text_;
   Deliver deliver_;
   std::uint64_t offset_ = 0;
+  std::uint64_t last_record_ = 0;  // how much had been read then
   std::unique_ptr<file::Block> block_;
   std::uint64_t block_start_ = 0;
 };

@@ -16,6 +16,12 @@
 namespace freshet::file {
 namespace {
 
+constexpr std::size_t most_sampled = std::size_t{4} << 20U;
+
+[[noreturn]] void throw_no_header() {
+  throw FatalError{"no header ends within the first 4 MiB: is it a table?"};
+}
+
 /// The shape of one of the first rows.
 struct Row {
   std::string_view text;
@@ -163,7 +169,9 @@ const Row& find_header(const std::vector<Row>& rows, std::uint64_t line) {
 /// Consumes one line, or returns false at the end of the input.
 bool skip_line(Window& window) {
   std::size_t end = npos;
-  while ((end = window.unread().find_first_of("\r\n")) == npos) {
+  for (std::size_t passed = 0; (end = window.unread().find_first_of("\r\n")) == npos;) {
+    passed += window.unread().size();
+    if (passed > most_sampled) throw_no_header();
     window.consume(window.unread().size());
     if (!window.refill()) return false;
   }
@@ -197,7 +205,6 @@ CsvLayout read_csv_layout(Window& window, FileFormat format, const FileOptions& 
   const std::optional<char> delimiter = options.delimiter ? options.delimiter : declared;
   // No record can leave before the row after the header is whole, so waiting for it holds up
   // nothing.
-  constexpr std::size_t most_sampled = std::size_t{4} << 20U;
   const char likely = delimiter.value_or(format == FileFormat::tsv ? '\t' : ',');
   while (sample(window, likely).rows.size() < 2 && window.unread().size() < most_sampled &&
          window.look_ahead()) {
@@ -205,7 +212,7 @@ CsvLayout read_csv_layout(Window& window, FileFormat format, const FileOptions& 
   const Sample table = delimiter ? sample(window, *delimiter) : best_sample(window, format);
   if (table.rows.empty()) {
     window.refill();  // throws what cut the look ahead short
-    if (!window.ended()) throw FatalError{"no header ends within the first 4 MiB: is it a table?"};
+    if (!window.ended()) throw_no_header();
     if (options.header_line > 1) throw ConfigError{"it ends before the --header-line"};
     return {.delimiter = table.delimiter, .first_line = line};
   }

@@ -21,10 +21,10 @@ class CsvSyntax final : public Syntax {
 
   std::optional<End> find_end(const Text& text) override {
     if (text.scanned == 0) {
-      state_ = State::plain;
+      state_ = State::between;
       first_break_ = npos;
     }
-    const std::size_t stop = scan(text.bytes, text.scanned);
+    const std::size_t stop = scan(text.bytes, text.scanned, text.clipped ? 0 : suspect_);
     const bool gives_up_lines = first_break_ != npos && state_ == State::broken;
     if (stop == text.bytes.size() && !text.ended && !gives_up_lines) return std::nullopt;
 
@@ -47,7 +47,8 @@ class CsvSyntax final : public Syntax {
 
  private:
   enum class State : std::uint8_t {
-    plain,
+    between,  // before a cell, or in the padding that starts it
+    plain,    // where a quote is an ordinary character, as in `5" disk`
     quoted,
     closing,  // after a quote in a quoted cell
     closed,   // in the padding after a quoted cell
@@ -56,40 +57,48 @@ class CsvSyntax final : public Syntax {
 
   [[nodiscard]] bool pads(char c) const { return is_padding(c) && c != delimiter_; }
 
-  /// Anywhere else, as in `5" disk`, a quote is an ordinary character.
-  [[nodiscard]] bool starts_cell(std::string_view before) const {
-    while (!before.empty() && pads(before.back())) before.remove_suffix(1);
-    return before.empty() || before.back() == delimiter_;
-  }
-
-  /// Where the row ends or, after its first line, where it proves broken.
-  std::size_t scan(std::string_view bytes, std::size_t at) {
+  /// Where the row ends or, after its first line, where it proves broken. A quote that is open at
+  /// a line break within `doomed` bytes would fail as an earlier one did, and is not followed.
+  std::size_t scan(std::string_view bytes, std::size_t at, std::size_t doomed) {
     for (; at < bytes.size(); ++at) {
-      if (state_ != State::closing && state_ != State::closed) {
-        while (at + 1 < bytes.size() && bytes[at] != '"' && !is_line_break(bytes[at])) ++at;
-      }
+      if (state_ != State::closing && state_ != State::closed) at = pass_text(bytes, at);
       const char c = bytes[at];
       if (is_line_break(c)) {
         if (state_ != State::quoted) return at;
         first_break_ = std::min(first_break_, at);
+        if (at < doomed) state_ = State::broken;
       }
-      state_ = after(c, bytes.substr(0, at));
+      state_ = after(c);
       if (state_ == State::broken && first_break_ != npos) return at;
     }
     return at;
   }
 
-  [[nodiscard]] State after(char c, std::string_view before) const {
+  /// Goes to the next quote or line break, or else to the last byte.
+  std::size_t pass_text(std::string_view bytes, std::size_t from) {
+    std::size_t at = from;
+    while (at + 1 < bytes.size() && bytes[at] != '"' && !is_line_break(bytes[at])) ++at;
+    if (state_ != State::between && state_ != State::plain) return at;
+    std::size_t unpadded_end = at;
+    while (unpadded_end > from && pads(bytes[unpadded_end - 1])) --unpadded_end;
+    if (unpadded_end > from) state_ = after(bytes[unpadded_end - 1]);
+    return at;
+  }
+
+  [[nodiscard]] State after(char c) const {
     switch (state_) {
+      case State::between:
+        if (c == '"') return State::quoted;
+        return c == delimiter_ || pads(c) ? State::between : State::plain;
       case State::plain:
-        return c == '"' && starts_cell(before) ? State::quoted : State::plain;
+        return c == delimiter_ ? State::between : State::plain;
       case State::quoted:
         return c == '"' ? State::closing : State::quoted;
       case State::closing:
         if (c == '"') return State::quoted;
         [[fallthrough]];
       case State::closed:
-        if (c == delimiter_) return State::plain;
+        if (c == delimiter_) return State::between;
         return pads(c) ? State::closed : State::broken;
       case State::broken:
         break;
@@ -107,7 +116,7 @@ class CsvSyntax final : public Syntax {
   }
 
   char delimiter_;
-  State state_ = State::plain;
+  State state_ = State::between;
   std::size_t first_break_ = npos;
   std::size_t suspect_ = 0;  // how many of the coming bytes a broken quote had taken in
 };

@@ -1,5 +1,6 @@
 #include <freshet/operators/file/follow/trail.hpp>
 
+#include <charconv>
 #include <format>
 #include <iterator>
 #include <spanstream>
@@ -37,7 +38,12 @@ std::optional<Trail> Trail::from_text(std::string_view text) {
   if (!(words >> path)) return std::nullopt;
   words >> trail.last_digest;
   for (std::size_t at = 0; (at = path.find('%', at)) != std::string::npos; ++at) {
-    path.replace(at, 3, 1, static_cast<char>(std::stoi(path.substr(at + 1, 2), nullptr, 16)));
+    const std::string_view digits = std::string_view{path}.substr(at + 1, 2);
+    unsigned char byte = 0;
+    if (std::from_chars(digits.begin(), digits.end(), byte, 16).ptr - digits.begin() != 2) {
+      return std::nullopt;
+    }
+    path.replace(at, 3, 1, static_cast<char>(byte));
   }
   trail.first_path = path;
   return trail;

@@ -105,6 +105,7 @@ class ValueScan {
   void open(char bracket) {
     if (open_.size() < max_json_depth) {
       open_ += bracket;
+      ++open_count(bracket);
     } else {
       ++state_.excess_depth;
     }
@@ -116,9 +117,14 @@ class ValueScan {
       --state_.excess_depth;
       return false;
     }
-    const std::size_t depth = open_.rfind(bracket);
-    if (depth != npos) open_.resize(depth);
-    return depth == 0;
+    if (open_count(bracket) == 0) return false;
+    for (char closed = '\0'; closed != bracket; open_.pop_back())
+      --open_count(closed = open_.back());
+    return open_.empty();
+  }
+
+  std::size_t& open_count(char bracket) {
+    return bracket == '{' ? state_.open_objects : state_.open_arrays;
   }
 
   struct State {
@@ -132,6 +138,8 @@ class ValueScan {
     char last = '\0';                   // outside strings, and not space
     std::optional<std::size_t> indent;  // while a line has had only padding
     std::size_t excess_depth = 0;
+    std::size_t open_objects = 0;
+    std::size_t open_arrays = 0;
   };
 
   std::string open_;

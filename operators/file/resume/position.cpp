@@ -5,10 +5,17 @@
 
 #include <freshet/operators/file/splitter.hpp>
 #include <freshet/topology/json/json_builder.hpp>
+#include <freshet/topology/json/json_text.hpp>
 
 namespace freshet::file {
 namespace {
 std::string name_of(const InputFile& first) { return digest_of(first.real_path.native()).hex(); }
+
+/// Empty for what is missing or damaged, which then matches no job and is no mark.
+std::string text_in(std::optional<JsonView> value) {
+  if (!value || value->type() != JsonView::Type::string) return {};
+  return json_text::unquoted(value->text()).value_or("");
+}
 }  // namespace
 
 std::string job_of(const FileOptions& options) {
@@ -27,18 +34,16 @@ ConfigError changed_options_error() {
 }
 
 void Position::restore(const InputFile& first, JsonView stored) {
-  const std::optional<JsonView> job = stored.find("job");
-  const std::optional<JsonView> text = stored.find(name_of(first));
-  if (!job || !text || job->as_text() != job_) return;
-  if (const std::optional<Mark> mark = Mark::from_text(text->as_text())) set(first, *mark);
+  if (text_in(stored.find("job")) != job_) return;
+  if (const auto mark = Mark::from_text(text_in(stored.find(name_of(first))))) set(first, *mark);
 }
 
 bool Position::restore_all(JsonView stored) {
-  const std::optional<JsonView> job = stored.find("job");
-  if (!job || job->as_text() != job_) return false;
-  for (const auto& [name, text] : stored.members()) {
-    if (name == "job") continue;
-    if (const std::optional<Mark> mark = Mark::from_text(text.as_text())) marks_[name] = *mark;
+  if (text_in(stored.find("job")) != job_) return false;
+  for (json_text::Children member{stored.text()}; member.next();) {
+    const std::string name = text_in(JsonView::trusted(member.quoted_name()));
+    const auto mark = Mark::from_text(text_in(JsonView::trusted(member.value())));
+    if (mark && name != "job") marks_[name] = *mark;
   }
   return true;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <format>
 #include <iterator>
 #include <utility>
@@ -87,8 +88,9 @@ bool Message::wants_task_ids() const {
 
 // Storm's levels are 0 to 4: trace, then ours.
 log::Level Message::log_level() const {
-  if (level.type() != JsonView::Type::number) return log::Level::info;
-  return static_cast<log::Level>(static_cast<int>(std::clamp(level.as_double(), 1.0, 4.0)) - 1);
+  double number = 2;  // stays so for anything but a number within a double's range
+  std::from_chars(level.text().begin(), level.text().end(), number);
+  return static_cast<log::Level>(static_cast<int>(std::clamp(number, 1.0, 4.0)) - 1);
 }
 
 std::optional<JsonView> salvage_id(std::string_view message) {

@@ -12,6 +12,8 @@
 #include <freshet/operators/feed/failure.hpp>
 #include <freshet/operators/feed/reply/envelope.hpp>
 
+#include "../file/endless_source.hpp"
+
 namespace freshet::feed {
 namespace {
 
@@ -195,6 +197,14 @@ TEST_F(ReplyTest, AnItemMayHaveExactlyTheLimit) {
   EXPECT_THAT(items(item), ElementsAre("1 {}"));
   --limit;
   EXPECT_THAT(items(item), ElementsAre(HasSubstr("has 17 bytes, more than the 16")));
+}
+
+TEST_F(ReplyTest, AnEndlessItemFailsTheRound) {
+  ItemReader reader{layout};
+  Body body{file::Window{std::make_unique<testing::EndlessSource>(R"({"changes":[{"id":")", 'x')},
+            [](auto /*block*/) {}};
+  EXPECT_THAT([&] { read_reply(body, layout, reader, limit); },
+              ::testing::ThrowsMessage<Failure>(HasSubstr("more than 256 MiB without")));
 }
 
 TEST_F(ReplyTest, AReplyWithoutItemsIsEmpty) {

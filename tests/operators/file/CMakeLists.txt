@@ -1,5 +1,6 @@
 find_package(ZLIB REQUIRED)
 
 freshet_test(file
-  SOURCES csv_test.cpp file_fixture.cpp file_spout_test.cpp follow_test.cpp json_input_test.cpp
+  SOURCES bounds_test.cpp csv_test.cpp file_fixture.cpp file_spout_test.cpp follow_test.cpp
+          json_input_test.cpp
   LINK freshet::file freshet::runtime freshet::test_support ZLIB::ZLIB)

@@ -60,6 +60,13 @@ TEST(Messages, NoIdInsideATupleIsTakenForItsOwn) {
   EXPECT_FALSE(salvage_id(R"({"tuple":[NaN],"id":"5)"));
 }
 
+TEST(Messages, ALevelThatIsNoNumberIsInfo) {
+  EXPECT_EQ(Message::read(Json::parse(R"({"level":3})")).log_level(), log::Level::warn);
+  for (const char* text : {R"({"level":1e999})", R"({"level":"3"})", "{}"}) {
+    EXPECT_EQ(Message::read(Json::parse(text)).log_level(), log::Level::info);
+  }
+}
+
 TEST(Values, NumbersKeepTheirDigits) {
   const Json array = Json::parse(
       R"([-9223372036854775808,9223372036854775808,0.1,1.0E10,0.10000000000000000001,1e400,)"

@@ -110,6 +110,11 @@ TEST(JsonChecker, LimitsNesting) {
   EXPECT_EQ(error_of(nested(max_json_depth)), "accepted");
   EXPECT_THAT(error_of(nested(max_json_depth + 1)), HasSubstr("nested more than 1000"));
   EXPECT_THAT(error_of(nested(1'000'000)), HasSubstr("nested more than 1000"));
+  // A huge text has its depth checked first, by other code.
+  const std::string brackets(std::size_t{17} << 20U, '[');
+  EXPECT_THAT(error_of(brackets + '"'), HasSubstr("nested more than 1000"));
+  EXPECT_EQ(error_of(nested(max_json_depth).insert(max_json_depth, R"("\")" + brackets + '"')),
+            "accepted");
 }
 
 TEST(JsonChecker, GoesOnAfterAHugeDocument) {
@@ -121,6 +126,7 @@ TEST(JsonChecker, GoesOnAfterAHugeDocument) {
 TEST(JsonChecker, PicksAMemberWithItsExactText) {
   EXPECT_EQ(picked(R"({"x":{"id":0},"id" : 1.10 })", "id"), "1.10");
   EXPECT_EQ(picked(R"({"id":12345678901234567890,"id":2})", "id"), "12345678901234567890");
+  EXPECT_EQ(picked(R"({"\u0069d":1,"id":2})", "id"), "1");
   EXPECT_EQ(picked(R"({"id":{"a":[1]},"b":2})", "id"), R"({"a":[1]})");
   EXPECT_EQ(picked(R"({"id":[]})", "id"), "[]");
   EXPECT_EQ(picked("{\n\"id\": [1,\n2]}", "id"), "[1,2]");

@@ -9,6 +9,9 @@
 
 #include <gtest/gtest.h>
 
+
+#include <freshet/operators/elasticsearch/bulk/bulk_reply.hpp>
+
 #include "fake_cluster.hpp"
 
 namespace freshet::elasticsearch {
@@ -135,6 +138,11 @@ TEST(Pacing, RepeatedStrayRefusalsDoNotWearTheSizeDown) {
     for (int answer = 0; answer < 3; ++answer) pacer.accepted(pacer.bytes());
     ASSERT_EQ(pacer.bytes(), 1024);
   }
+}
+
+TEST(BulkReply, AStatusIsNotCutDownToASuccess) {
+  EXPECT_TRUE(read_bulk_reply(R"({"errors":false,"items":[{"index":{"status":200}}]})", 1));
+  EXPECT_FALSE(read_bulk_reply(R"({"errors":false,"items":[{"index":{"status":4294967496}}]})", 1));
 }
 
 TEST(Pacing, LearnsALimitThatWasLowered) {
