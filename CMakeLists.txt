@@ -2,7 +2,9 @@ cmake_minimum_required(VERSION 4.4)
 project(freshet VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Streams data into and out of Elasticsearch and OpenSearch")
 
-if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU" OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+# Only the fuzzers are built with Clang, by the preset that sets FRESHET_FUZZ.
+if(NOT FRESHET_FUZZ AND
+   (NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU" OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16))
   message(FATAL_ERROR "Freshet needs GCC 16 or later, not ${CMAKE_CXX_COMPILER_ID} "
                       "${CMAKE_CXX_COMPILER_VERSION}: set CXX to its g++.")
 endif()
