@@ -158,6 +158,7 @@ class Simulation {
 
   void kill(std::size_t host) {
     Process& process = *std::exchange(hosts_[host].process, nullptr);
+    hosts_[host].stop = {};  // its callback has died too
     scheduler_.kill(process);
     network_.close_all_of(process);
     start_soon(host);
