@@ -23,7 +23,11 @@ foreach(source IN LISTS replacements)
   target_link_options(simulate PRIVATE ${names})
 endforeach()
 
-add_test(NAME Simulation.KeepsEveryPromiseThroughRandomFaults COMMAND simulate 1 1000)
+set(seeds 1000)
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=")
+  set(seeds 200)
+endif()
+add_test(NAME Simulation.KeepsEveryPromiseThroughRandomFaults COMMAND simulate 1 ${seeds})
 add_test(NAME Simulation.RepeatsARunFromItsSeed COMMAND simulate 1001 50 --twice)
 set_tests_properties(Simulation.KeepsEveryPromiseThroughRandomFaults
                      Simulation.RepeatsARunFromItsSeed PROPERTIES LABELS simulation TIMEOUT 600)

@@ -69,7 +69,8 @@ void __wrap__ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateESt14default_
   set_id(thread,
          scheduler().spawn(*scheduler().process(), [state = std::move(body)] { state->_M_run(); }));
 }
-void __wrap__ZNSt6thread4joinEv(std::thread& thread) {
+// It is called through a member pointer too, where an odd address would mean "virtual".
+[[gnu::aligned(2)]] void __wrap__ZNSt6thread4joinEv(std::thread& thread) {
   scheduler().join(thread.native_handle());
   set_id(thread, 0);
 }
