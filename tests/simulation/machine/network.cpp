@@ -138,7 +138,7 @@ bool Network::cut_a_connection() {
   if (open.empty()) return false;
   Connection& connection = *open[random_.below(open.size())];
   const bool told = random_.one_in(2);
-  const Connection::Way* const spared = random_.pick<const Connection::Way*>(
+  const auto* const spared = random_.pick<const Connection::Way*>(
       {nullptr, nullptr, &connection.to_dealer, &connection.to_router});
   for (Connection::Way* const way : {&connection.to_dealer, &connection.to_router}) {
     way->cut = way->cut || way != spared;
