@@ -23,6 +23,7 @@ function(freshet_export target name)
 endfunction()
 
 add_library(freshet_format_once STATIC "${CMAKE_CURRENT_LIST_DIR}/format_once/format_once.cpp")
+target_link_options(freshet_format_once INTERFACE "LINKER:--undefined=freshet_format_engine")
 freshet_export(freshet_format_once format_once)
 
 function(freshet_compile_options target)

@@ -52,7 +52,6 @@ set_source_files_properties(json_fuzzer.cpp "${PROJECT_SOURCE_DIR}/operators/fee
 
 foreach(source IN LISTS fuzzers)
   cmake_path(GET source STEM name)
-  # libFuzzer links libstdc++ first, whose own engine of std::format is C++20's and lacks `{:?}`.
-  freshet_program(${name} SOURCES "${source}" $<TARGET_OBJECTS:freshet_format_once> LINK fuzzed)
+  freshet_program(${name} SOURCES "${source}" LINK fuzzed)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
 endforeach()

@@ -8,3 +8,8 @@ get_property(headers GLOBAL PROPERTY FRESHET_API_HEADERS)
 add_test(NAME Install.PublicHeadersIncludeOnlyPublicHeaders
          COMMAND "${CMAKE_COMMAND}" "-DHEADERS=${headers}" -P "${CMAKE_CURRENT_SOURCE_DIR}/closure.cmake"
          WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+
+add_executable(link_order link_order.cpp)
+target_link_libraries(link_order PRIVATE stdc++)
+freshet_compile_options(link_order)
+add_test(NAME Install.FormatsWhenTheStandardLibraryIsLinkedFirst COMMAND link_order)
