@@ -4,6 +4,7 @@
 #include <memory_resource>
 #include <ranges>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include <freshet/operators/sql/assembly/likeness.hpp>
@@ -17,6 +18,10 @@ namespace {
 
 /// Databases plan a longer list badly, and PostgreSQL runs out of stack on one of composite keys.
 constexpr std::size_t keys_per_query = 2000;
+
+bool has_one_spelling(Type type) {
+  return type == Type::integer || type == Type::boolean || type == Type::bytes;
+}
 
 }  // namespace
 
@@ -120,7 +125,7 @@ std::vector<JoinReader::Asked> JoinReader::read_keys(std::span<const JsonView> k
 void JoinReader::ask(Connection& connection, std::span<const Asked> asked, Found& found) {
   const std::size_t text = found.text.size();
   const std::size_t rows = found.rows.size();
-  if (try_asking(connection, asked, found)) return;
+  if (try_asking(connection, asked, found)) return ask_again(connection, asked, rows, found);
   if (!std::exchange(warned_, true)) {
     log::warn(
         "the join into {:?} got a row whose foreign_key is like none of its keys, and needs more "
@@ -132,6 +137,20 @@ void JoinReader::ask(Connection& connection, std::span<const Asked> asked, Found
   found.nested_keys.resize(rows * nested_keys_.size());
   ask(connection, asked.first(asked.size() / 2), found);
   ask(connection, asked.subspan(asked.size() / 2), found);
+}
+
+/// A key that got no row may equal one that did, as two spellings of a UUID do.
+void JoinReader::ask_again(Connection& connection, std::span<const Asked> asked,
+                           std::size_t first_row, Found& found) {
+  if (found.rows.size() == first_row || std::ranges::all_of(key_types_, has_one_spelling)) return;
+  const auto answered = found.rows | std::views::drop(first_row) |
+                        std::views::transform(&Found::Place::owner) |
+                        std::ranges::to<std::unordered_set>();
+  std::vector<Asked> left;
+  for (const Asked& one : asked) {
+    if (!answered.contains(one.position)) left.push_back(one);
+  }
+  if (!left.empty()) ask(connection, left, found);
 }
 
 bool JoinReader::try_asking(Connection& connection, std::span<const Asked> asked, Found& found) {

@@ -14,6 +14,7 @@ namespace freshet::sql {
 /// Only the database knows which values are equal, since that depends on types and collations. So
 /// no query asks for two keys of one likeness, and a row that the database returns belongs to the
 /// key that it is like. If a row is like none, the keys are asked for in halves, down to one.
+/// Keys that got no row are asked for once more, apart from those that did.
 class JoinReader {
  public:
   /// Throws `ConfigError` as `Join::describe` does.
@@ -32,6 +33,8 @@ class JoinReader {
   void learn(const Columns& columns);
   [[nodiscard]] std::vector<Asked> read_keys(std::span<const JsonView> keys) const;
   void ask(Connection& connection, std::span<const Asked> asked, Found& found);
+  void ask_again(Connection& connection, std::span<const Asked> asked, std::size_t first_row,
+                 Found& found);
   bool try_asking(Connection& connection, std::span<const Asked> asked, Found& found);
   void add_nested(Connection& connection, Found& found);
 

@@ -147,6 +147,19 @@ TEST_P(JoinTest, PlacesRowsWhoseForeignKeyIsSpelledInAnotherWay) {
               ElementsAre(HasSubstr(R"(["a"])"), HasSubstr(R"(["c"])"), HasSubstr("[]")));
 }
 
+TEST_P(JoinTest, GivesRowsToEachSpellingOfAKeyInOneBatch) {
+  const std::string stored = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11";
+  database.run(
+      std::format("create table owners (id {}, name text); insert into owners values ('{}', 'x')",
+                  database.pick("uuid", "uuid", "text"), stored));
+  join.query = "select id as article, name from owners where id in (:keys)";
+  EXPECT_THAT(start().process({std::format(R"({{"id":"{}"}})", stored),
+                               R"({"id":"a0eebc999c0b4ef8bb6d6bb9bd380a11"})",
+                               R"({"id":"b0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"})"}),
+              ElementsAre(HasSubstr(R"(["x"])"),
+                          HasSubstr(database.pick(R"(["x"])", R"(["x"])", "[]")), HasSubstr("[]")));
+}
+
 TEST_P(JoinTest, TakesCompositeBinaryAndTimeKeys) {
   database.run(std::format("create table parts (a {}, b {}, name text)",
                            database.pick("bytea", "varbinary(4)", "blob"),
