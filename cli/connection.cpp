@@ -5,10 +5,12 @@
 #include <cstdlib>
 #include <format>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include <freshet/cli/access.hpp>
 #include <freshet/topology/errors.hpp>
+#include <freshet/topology/loopback.hpp>
 
 namespace freshet::cli {
 namespace {
@@ -101,6 +103,18 @@ std::vector<std::string> choose_nodes(const ConnectionFlags& flags) {
   return {EsConfig::from_cloud_id(flags.cloud_id).display()};
 }
 
+/// A node without a scheme is plain HTTP, which its user may not have meant.
+void refuse_unasked_plaintext(const ConnectionFlags& flags, const EsConfig& config) {
+  for (const auto& [text, node] : std::views::zip(flags.urls, config.nodes())) {
+    if (text.contains("://") || is_loopback(node.origin.host)) continue;
+    if (!node.credentials && !has_credentials(config.options)) continue;
+    throw ConfigError{std::format(
+        "credentials would go to {} in the clear: start its URL with https:// or, on a network "
+        "that you trust, with http://",
+        node.origin.authority())};
+  }
+}
+
 Access access_to(Peer peer, const ConnectionFlags& flags) {
   Access access{.auth = choose_auth(flags, peer), .http = flags.tuning.http};
   access.http.tls = {.ca_file = flags.ca_file,
@@ -135,6 +149,7 @@ EsConfig ConnectionFlags::config() const {
   config.options = tuning;
   config.options.auth = std::move(access.auth);
   config.options.http = std::move(access.http);
+  refuse_unasked_plaintext(*this, config);
   return config;
 }
 

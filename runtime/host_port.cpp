@@ -2,6 +2,8 @@
 
 #include <arpa/inet.h>
 
+#include <freshet/topology/loopback.hpp>
+
 namespace freshet::runtime {
 
 std::optional<HostPort> HostPort::parse(std::string_view text) {
@@ -15,15 +17,14 @@ std::optional<HostPort> HostPort::parse(std::string_view text) {
     address.kind = Kind::ipv6;
     in6_addr v6{};
     if (inet_pton(AF_INET6, address.bare_host().c_str(), &v6) != 1) return std::nullopt;
-    address.loopback = IN6_IS_ADDR_LOOPBACK(&v6);
   } else if (in_addr v4{}; inet_pton(AF_INET, address.host.c_str(), &v4) == 1) {
     address.kind = Kind::ipv4;
-    address.loopback = address.host.starts_with("127.");
   } else if (address.host.find_first_not_of(
                  "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_") !=
              std::string::npos) {
     return std::nullopt;
   }
+  address.loopback = is_loopback(address.host);
   return address;
 }
 

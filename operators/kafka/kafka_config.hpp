@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,8 +15,9 @@ namespace freshet {
 struct KafkaConfig {
   std::vector<std::string> brokers{"localhost:9092"};  ///< Each is HOST:PORT.
 
-  /// Also implied by any file in `tls`.
-  bool use_tls = false;
+  /// Implied by any file in `tls`. If it is not set, it is on where a password would otherwise
+  /// leave this host in the clear.
+  std::optional<bool> use_tls;
   TlsOptions tls;
 
   /// With a user, clients log in by SASL.

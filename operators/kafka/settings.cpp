@@ -5,6 +5,7 @@
 #include <format>
 
 #include <freshet/topology/errors.hpp>
+#include <freshet/topology/loopback.hpp>
 
 namespace freshet::kafka {
 namespace {
@@ -67,8 +68,12 @@ Properties defaults_for(Role role) {
 
 Properties security_of(const KafkaConfig& config) {
   const TlsOptions& tls = config.tls;
-  const bool secure = config.use_tls || !tls.ca_file.empty() || !tls.certificate_file.empty();
   const bool logs_in = !config.user.empty();
+  const bool is_local = std::ranges::all_of(config.brokers, [](std::string_view broker) {
+    return is_loopback(broker.substr(0, broker.find(':', broker.rfind(']') + 1)));
+  });
+  const bool secure = config.use_tls.value_or(logs_in && !is_local) || !tls.ca_file.empty() ||
+                      !tls.certificate_file.empty();
   Properties properties{{"security.protocol", std::format("{}{}", logs_in ? "sasl_" : "",
                                                           secure ? "ssl" : "plaintext")}};
   if (secure) properties["ssl.endpoint.identification.algorithm"] = "https";

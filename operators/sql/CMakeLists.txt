@@ -11,6 +11,7 @@ freshet_library(sql
   API batch_bolt.hpp batch_options.hpp cache_options.hpp database.hpp datum.hpp join.hpp lookup.hpp
       lookup_bolt.hpp row.hpp session.hpp table_bolt.hpp
   PUBLIC freshet::topology freshet::http
-  PRIVATE freshet::elasticsearch freshet::transform PkgConfig::DATABASE_CLIENTS ICU::uc)
+  PRIVATE freshet::elasticsearch freshet::transform PkgConfig::DATABASE_CLIENTS ICU::uc
+          OpenSSL::Crypto)
 
 freshet_add_folders(sync)

@@ -13,7 +13,10 @@ class KafkaKeys {
  public:
   void declare(Options& add) {
     add.text("brokers", "HOST:PORT", config_.brokers, "Some of the cluster's brokers").required();
-    add.boolean("tls", config_.use_tls, "Implied by ca_file and cert_file");
+    add.parsed(
+        "tls", {}, [this](const std::string& text) { config_.use_tls = parse_boolean(text); },
+        "Implied by ca_file and cert_file [true for a login on another host]",
+        Option::Kind::boolean);
     access_.declare(add);
     add.text("sasl_mechanism", "NAME", config_.sasl_mechanism,
              "PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512 [PLAIN]");

@@ -13,6 +13,11 @@ namespace freshet::sql {
 /// The client libraries cannot be interrupted while they connect, so a stop may take this long.
 inline constexpr std::chrono::seconds connect_timeout{10};
 
+/// For a server that fails the verification which no setting asked for.
+inline constexpr std::string_view tls_advice =
+    "(a server on another host must have a certificate that can be verified: add "
+    "?sslrootcert=FILE to the URL or, on a network that you trust, ?sslmode=disable)";
+
 struct Dial {
   Address address;
   std::chrono::milliseconds timeout;

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include <freshet/operators/sql/database/spelling.hpp>
+#include <freshet/topology/loopback.hpp>
 
 namespace freshet::sql {
 namespace {
@@ -62,6 +63,13 @@ std::pair<std::string, unsigned> host_and_port(std::string_view hosts) {
           colon < hosts.size() ? to_number<unsigned>(hosts.substr(colon + 1)).value_or(0) : 0};
 }
 
+/// Whether TLS is required although no setting asks for it.
+bool insists_on_tls(const Address& address) {
+  const std::string host = host_and_port(address.hosts).first;
+  return !address.settings.contains("sslmode") && !address.settings.contains("socket") &&
+         !host.empty() && !is_loopback(host);
+}
+
 }  // namespace
 
 MysqlLink::MysqlLink(Dial dial) : dial_{std::move(dial)} {
@@ -81,7 +89,9 @@ MysqlLink::MysqlLink(Dial dial) : dial_{std::move(dial)} {
                          address.database.empty() ? nullptr : address.database.c_str(), port,
                          local ? path->second.c_str() : nullptr, 0) == nullptr) {
     if (mysql_errno(handle_.get()) != CR_SSL_CONNECTION_ERROR) fail(Fault::outage);
-    raise(dial_, Fault::configuration, mysql_error(handle_.get()));
+    raise(dial_, Fault::configuration,
+          std::format("{} {}", mysql_error(handle_.get()),
+                      insists_on_tls(address) ? tls_advice : ""));
   }
   socket_ = ::fcntl(mysql_get_socket(handle_.get()), F_DUPFD_CLOEXEC, 0);
   on_stop_.emplace(dial_.stop, [this] { ::shutdown(socket_, SHUT_RDWR); });
@@ -107,7 +117,7 @@ void MysqlLink::set_options() {
   set(MYSQL_OPT_LOCAL_INFILE, 0U);  // else a server could ask for any file of this host
   set(MYSQL_SET_CHARSET_NAME, "utf8mb4");
 
-  bool tls = false;
+  bool tls = insists_on_tls(dial_.address);
   for (const auto& [name, value] : dial_.address.settings) {
     const auto* const file =
         std::ranges::find(file_settings, name, [](const auto& entry) { return entry.first; });

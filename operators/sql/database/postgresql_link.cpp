@@ -1,12 +1,18 @@
 #include <freshet/operators/sql/database/postgresql_link.hpp>
 
 #include <algorithm>
+#include <cstdlib>
+#include <filesystem>
 #include <format>
 #include <initializer_list>
+#include <ranges>
 #include <utility>
 #include <vector>
 
+#include <openssl/x509.h>
 #include <poll.h>
+
+#include <freshet/topology/loopback.hpp>
 
 namespace freshet::sql {
 namespace {
@@ -29,7 +35,8 @@ Fault fault_of(std::string_view state, Access access) {
 Fault fault_of_refusal(std::string_view message) {
   const bool mistake = std::ranges::any_of(
       std::initializer_list<std::string_view>{"password", "does not exist", "pg_hba.conf",
-                                              "certificate", "invalid", "permission denied"},
+                                              "certificate", "invalid", "permission denied",
+                                              "does not support SSL"},
       [message](std::string_view sign) { return message.contains(sign); });
   return mistake ? Fault::configuration : Fault::outage;
 }
@@ -37,6 +44,37 @@ Fault fault_of_refusal(std::string_view message) {
 std::string_view field(const PGresult& result, int code) {
   const char* const text = PQresultErrorField(&result, code);
   return text == nullptr ? "" : text;
+}
+
+/// A setting of the URL, or else of its variable.
+std::string_view setting(const PQconninfoOption* parsed, std::string_view name) {
+  while (parsed->keyword != name) std::advance(parsed, 1);
+  const char* const value = parsed->val != nullptr ? parsed->val : std::getenv(parsed->envvar);
+  return value == nullptr ? "" : value;
+}
+
+/// A service file is not read here, so it may name any host.
+bool may_leave_this_host(const PQconninfoOption* parsed) {
+  const auto has_remote = [parsed](std::string_view name) {
+    return std::ranges::any_of(std::views::split(setting(parsed, name), ','), [](auto part) {
+      const std::string_view host{part};
+      return !(host.empty() || host.starts_with('/') || host.starts_with('@') || is_loopback(host));
+    });
+  };
+  return has_remote("host") || has_remote("hostaddr") || !setting(parsed, "service").empty();
+}
+
+/// The system's authorities, unless libpq is given others. By itself it would have none.
+const char* default_authorities(const PQconninfoOption* parsed) {
+  const char* const home = std::getenv("HOME");
+  std::error_code unreachable;
+  if (!setting(parsed, "sslrootcert").empty() || !setting(parsed, "service").empty() ||
+      (home != nullptr &&
+       std::filesystem::exists(std::format("{}/.postgresql/root.crt", home), unreachable))) {
+    return nullptr;
+  }
+  const char* const file = std::getenv(X509_get_default_cert_file_env());
+  return file != nullptr ? file : X509_get_default_cert_file();
 }
 
 }  // namespace
@@ -63,6 +101,11 @@ PostgresqlLink::PostgresqlLink(Dial dial) : dial_{std::move(dial)} {
   set("keepalives_count", "3");
   set("fallback_application_name",
       dial_.access == Access::read ? "freshet reader" : "freshet writer");
+  // libpq's own default would trust any certificate, and go on in the clear without one.
+  const std::string_view mode = setting(parsed.get(), "sslmode");
+  const bool insists = mode.empty() && may_leave_this_host(parsed.get());
+  if (insists) set("sslmode", "verify-full");
+  if (insists || mode == "verify-full") set("sslrootcert", default_authorities(parsed.get()));
   set("dbname", dial_.address.url.c_str());  // overrides those before it
   set("password", dial_.address.password.c_str());
   set("client_encoding", "UTF8");
@@ -70,7 +113,10 @@ PostgresqlLink::PostgresqlLink(Dial dial) : dial_{std::move(dial)} {
   handle_.reset(PQconnectdbParams(names.data(), values.data(), 1));
   if (PQstatus(handle_.get()) != CONNECTION_OK) {
     const std::string_view message = PQerrorMessage(handle_.get());
-    raise(dial_, fault_of_refusal(message), message);
+    const bool advises =
+        insists && (message.contains("certificate") || message.contains("does not support SSL"));
+    raise(dial_, fault_of_refusal(message),
+          std::format("{} {}", message, advises ? tls_advice : ""));
   }
   PQsetNoticeProcessor(handle_.get(), [](void*, const char*) {}, nullptr);
   PQsetnonblocking(handle_.get(), 1);

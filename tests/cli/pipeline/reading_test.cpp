@@ -61,7 +61,8 @@ class PipelineReadingTest : public ::testing::Test {
 TEST_F(PipelineReadingTest, ReadsYamlAsPeopleTypeIt) {
   const Pipeline pipeline = read(
       "\xEF\xBB\xBF---\r\n# a comment\r\nname: 2024\r\nparallelism: \"3\"\r\n"
-      "elasticsearch:\r\n  nodes: es:9201\r\n  sniff: yes\r\n  gzip: True\r\n  timeout: 1.5m\r\n"
+      "elasticsearch:\r\n  nodes: http://es:9201\r\n  sniff: yes\r\n  gzip: True\r\n  timeout: "
+      "1.5m\r\n"
       "  connect_timeout: 250 ms\r\n  max_reply_size: 2MB\r\n  headers: {X-Team: search}\r\n"
       "source:\r\n  type: file\r\n  path: a.csv\r\n  types: {n: integer}\r\n  append: off\r\n"
       "transforms:\r\n- &first {type: lookup, index: a, id_field: k, into: x}\r\n"

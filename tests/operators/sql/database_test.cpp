@@ -220,6 +220,20 @@ TEST_P(ServerTest, VerifiesTheCertificateAndItsName) {
   EXPECT_THROW(connect(at(trusted)), ConfigError);
 }
 
+TEST_P(ServerTest, VerifiesAServerThatMayBeOnAnotherHostUnlessToldNotTo) {
+  // This spelling reaches loopback, but is not known to.
+  std::string url = database.url();
+  url.replace(url.find("127.0.0.1"), 9, "127.1");
+  EXPECT_THAT([&] { connect(at(url)); },
+              ::testing::ThrowsMessage<ConfigError>(HasSubstr("sslrootcert=FILE")));
+  EXPECT_NO_THROW(connect(at(url + "?sslmode=disable")));
+  if (GetParam() ==
+      Dialect::postgresql) {  // whose client takes that spelling for the certificate's
+    EXPECT_NO_THROW(connect(
+        at(url + "?sslrootcert=" + testing::database_variable("FRESHET_TEST_DATABASE_CA"))));
+  }
+}
+
 TEST(MysqlTest, TheServerCannotAskForLocalFiles) {
   testing::TestDatabase database{Dialect::mysql};
   testing::TempDir folder;
