@@ -3,7 +3,7 @@ freshet_library(cli
           letter_spout.cpp load.cpp options.cpp progress.cpp retry.cpp run_flags.cpp summary.cpp
           pipeline/assembly.cpp pipeline/check_command.cpp pipeline/job.cpp pipeline/letters.cpp
           pipeline/pipeline.cpp pipeline/registry.cpp pipeline/run_command.cpp
-          pipeline/settings_reader.cpp pipeline/spelling.cpp pipeline/steps.cpp
+          pipeline/settings_reader.cpp pipeline/steps.cpp
           pipeline/variables.cpp pipeline/yaml.cpp
           interruption.cpp pipeline/alias_watch.cpp pipeline/preview.cpp pipeline/rebuild_command.cpp
           pipeline/types/aggregate_sink.cpp pipeline/types/file_source.cpp

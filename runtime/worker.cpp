@@ -168,6 +168,7 @@ Report Worker::report(bool ended) const {
   for (std::size_t task = 0; task < statuses_.size(); ++task) {
     statuses_[task].add_to(report.components[plan_.tasks()[task].component]);
   }
+  report.earlier_dead_letters += report.total("earlier_dead_letters");  // of transactional streams
   if (dead_letters_.used() || report.earlier_dead_letters > 0) {
     report.dead_letter_file = options_.dead_letter_file;
   }

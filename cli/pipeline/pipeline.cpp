@@ -10,8 +10,8 @@
 #include <utility>
 
 #include <freshet/cli/pipeline/common_keys.hpp>
-#include <freshet/cli/pipeline/spelling.hpp>
 #include <freshet/cli/pipeline/variables.hpp>
+#include <freshet/topology/spelling.hpp>
 
 namespace freshet::cli {
 namespace {

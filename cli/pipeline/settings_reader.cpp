@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <format>
 
-#include <freshet/cli/pipeline/spelling.hpp>
 #include <freshet/cli/pipeline/variables.hpp>
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/json/json_builder.hpp>
+#include <freshet/topology/spelling.hpp>
 #include <freshet/topology/value.hpp>
 
 namespace freshet::cli {
@@ -15,10 +15,20 @@ namespace {
 using Kind = YamlNode::Kind;
 using Shape = Option::Shape;
 
-/// Without a space after its colon, `key:value` is one word, whose end may be a secret.
-std::string describe_unknown(std::string_view key, std::string_view block,
+/// What YAML takes for a key may hold a secret: `key:value` and `key value` are one word, and in
+/// `{key: a,b}` the end of the value is a key of its own.
+std::string describe_unknown(const YamlNode::Member& member, std::string_view block,
                              const std::vector<std::string>& valid) {
-  const std::string_view start = key.substr(0, key.find_first_of(":="));
+  const std::string_view key = member.key;
+  const bool is_bare = member.value->kind == Kind::null;
+  const std::string_view start = key.substr(0, key.find_first_of(is_bare ? ":= " : ":="));
+  if (is_bare && !nearest_spelling(start, valid)) {
+    return std::format(
+        "{} has an unknown key without a value: if it is the rest of a value with a comma, put "
+        "that "
+        "in quotes",
+        block);
+  }
   if (start != key) return std::format("write {:.60?} with a colon and a space after it", start);
   return std::format("{} has no key {:.60?}: {}", block, key, spelling_advice(key, valid));
 }
@@ -38,7 +48,7 @@ void SettingsReader::read(const YamlNode::Member& block, const Options& options,
   // First, since a misspelt key is also the cause of a missing one.
   for (const YamlNode::Member& member : block.value->members) {
     if (std::ranges::contains(valid, member.key)) continue;
-    fail(member.line, describe_unknown(member.key, block.key, valid));
+    fail(member.line, describe_unknown(member, block.key, valid));
   }
   for (const Option& option : options.all()) {
     if (const YamlNode::Member* const member = block.value->find(option.key)) {

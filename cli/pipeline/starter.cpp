@@ -6,7 +6,7 @@
 
 #include <freshet/cli/pipeline/common_keys.hpp>
 #include <freshet/cli/pipeline/outline.hpp>
-#include <freshet/cli/pipeline/spelling.hpp>
+#include <freshet/topology/spelling.hpp>
 
 namespace freshet::cli {
 namespace {

@@ -9,9 +9,9 @@
 
 #include <unistd.h>
 
-#include <freshet/cli/pipeline/spelling.hpp>
 #include <freshet/cli/pipeline/yaml.hpp>
 #include <freshet/topology/errors.hpp>
+#include <freshet/topology/spelling.hpp>
 
 namespace freshet::cli {
 namespace {

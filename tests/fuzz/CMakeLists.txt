@@ -20,7 +20,7 @@ endif()
 
 # The parsers alone, since their whole libraries take five times as long to build.
 set(parsers
-  cli/options.cpp cli/pipeline/settings_reader.cpp cli/pipeline/spelling.cpp
+  cli/options.cpp cli/pipeline/settings_reader.cpp topology/spelling.cpp
   cli/pipeline/variables.cpp cli/pipeline/yaml.cpp
   operators/elasticsearch/bulk/bulk_reply.cpp operators/elasticsearch/pump/verdict.cpp
   operators/feed/cursor.cpp operators/feed/reply/*.cpp

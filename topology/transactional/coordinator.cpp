@@ -39,6 +39,8 @@ void Coordinator::open(SpoutContext& context) {
   const Progress& progress = keeper_->progress();
   open_.first = progress.committed;
   recovering_ = progress.pending.has_value();
+  earlier_letters_ = progress.dead_letters;
+  if (earlier_letters_ > 0) context.counter("earlier_dead_letters").add(earlier_letters_);
   reader_ = std::make_unique<SourceReader>(*spout_, context, progress,
                                            [this](std::size_t bytes) { on_record(bytes); });
   context.every(plan_->options.batch_interval, [this] { tick(); });
@@ -50,6 +52,12 @@ Next Coordinator::next(SpoutEmitter& out) {
   const Next next = reader_->next(out);
   // Here a spout has most likely just marked its position, so a restart has nothing to pass over.
   if (next == Next::finished || open_bytes_ >= context_->buffer_bytes() / batches_in_buffer) cut();
+  finished_ = next == Next::finished;
+  if (finished_ && batches_.empty() && keeper_->progress().dead_letters > 0) {
+    note_dead_letters();
+    unsaved_ = true;
+    advance();
+  }
   return next;
 }
 
@@ -129,8 +137,16 @@ void Coordinator::on_batch_acked() {
   progress.pending.reset();
   progress.resumption = reader_->commit(batch.end, batch.end_sequence);
   unsaved_ = true;
+  note_dead_letters();
   context_->counter("batches").add();
   advance();
+}
+
+/// A job that is finished by a later run must still be able to say that it has dead letters.
+void Coordinator::note_dead_letters() {
+  const bool reported = finished_ && batches_.empty();
+  keeper_->progress().dead_letters =
+      reported ? 0 : earlier_letters_ + context_->counter("dead_letters").value();
 }
 
 void Coordinator::advance() {

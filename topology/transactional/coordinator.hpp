@@ -54,6 +54,7 @@ class Coordinator final : public Spout {
   void finish_recovery();
   void cut();
   void on_batch_acked();
+  void note_dead_letters();
   void advance();
   bool try_to_save();
 
@@ -68,6 +69,8 @@ class Coordinator final : public Spout {
   std::size_t open_bytes_ = 0;
   bool recovering_ = false;  // `open_` has to end where an earlier run ended it
   bool polled_ = false;      // since the last tick
+  bool finished_ = false;    // the input
+  std::uint64_t earlier_letters_ = 0;
 
   std::deque<Batch> batches_;
   Phase phase_ = Phase::processing;

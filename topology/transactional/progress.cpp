@@ -51,6 +51,7 @@ Json Progress::to_json() const {
   if (pending) json.add("pending", json_of(*pending));
   if (resumption.position) json.add("position", *resumption.position);
   json.add("at_position", json_of(resumption.at)).add("stores", listed);
+  if (dead_letters > 0) json.add("dead_letters", dead_letters);
   return Json{json};
 }
 
@@ -62,7 +63,8 @@ Progress Progress::from_json(JsonView json) {
                     .resumption = {.position = json.find("position").transform(&JsonView::as_text),
                                    .at = point_in(json["at_position"])},
                     .committed = point_in(json["committed"]),
-                    .pending = json.find("pending").transform(point_in)};
+                    .pending = json.find("pending").transform(point_in),
+                    .dead_letters = json.find("dead_letters").transform(number_in).value_or(0)};
   for (const JsonView store : json["stores"].elements()) {
     progress.stores.push_back({.name = store["name"].as_text(),
                                .definition = store["definition"].as_text(),

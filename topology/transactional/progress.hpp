@@ -37,6 +37,7 @@ struct Progress {
   Point committed;
   std::optional<Point> pending;  ///< The end of the batch whose writes may have begun.
   std::vector<Store> stores;
+  std::uint64_t dead_letters = 0;  ///< Since a run last finished, and so reported them.
 
   [[nodiscard]] Json to_json() const;
   static Progress from_json(JsonView json);

@@ -7,6 +7,7 @@
 #include <freshet/topology/transactional/aggregator.hpp>
 #include <freshet/topology/transactional/commit_signal.hpp>
 #include <freshet/topology/transactional/coordinator.hpp>
+#include <freshet/topology/transactional/members_bolt.hpp>
 #include <freshet/topology/transactional/query_bolt.hpp>
 #include <freshet/topology/transactional/state_bolt.hpp>
 
@@ -166,7 +167,11 @@ Stream Stream::add_step(std::string_view kind, const Fields& outputs, Function f
         std::format("group_by must come right before a state: move it after {}", kind)};
   }
   const std::string name = name_step(*plan_, kind);
-  plan_->builder->bolt(name, outputs, std::move(function)).parallelism(parallelism_).from(ref_);
+  if constexpr (std::invocable<Function>) {  // it makes a bolt
+    plan_->builder->add_bolt(name, std::move(function)).parallelism(parallelism_).from(ref_);
+  } else {
+    plan_->builder->bolt(name, outputs, std::move(function)).parallelism(parallelism_).from(ref_);
+  }
   return after(name, outputs);
 }
 
@@ -190,17 +195,8 @@ Stream Stream::filter(std::function<bool(const Tuple&)> keep) const {
 
 Stream Stream::members_of(const std::string& field, const Fields& paths) const {
   require({field}, "members_of");
-  return add_step(
-      "members", paths,
-      [field, paths, values = std::vector<Value>{}](const Tuple& input, Emitter& out) mutable {
-        const JsonView object = input[field].as_json();
-        values.clear();
-        for (const std::string& path : paths) {
-          const std::optional<JsonView> member = object.find(path);
-          values.push_back(member && !member->is_null() ? Value{*member} : Value{});
-        }
-        out.emit(values);
-      });
+  return add_step("members", paths,
+                  [field, paths] { return std::make_unique<MembersBolt>(field, paths); });
 }
 
 Stream Stream::group_by(Fields key) const {

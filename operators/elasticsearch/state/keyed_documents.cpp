@@ -31,6 +31,9 @@ JsonObject mappings_for(const Fields& key) {
     templates.add(JsonObject{}.add(std::format("freshet {} {}", type, value), rule));
   };
   for (const std::string& field : key) add("path_match", field, "keyword");
+  // A total that starts as an integer may turn real, and a `long` would cut its fraction off.
+  add("path_match", "count", "long");
+  add("match_mapping_type", "long", "double");
   add("match_mapping_type", "double", "double");
   const JsonObject stamp = JsonObject{}.add("type", "object").add("enabled", false);
   return JsonObject{}

@@ -80,6 +80,17 @@ TEST_F(PipelineTest, AnEditedFileWithoutIdsIsNeverDoubled) {
   }
 }
 
+TEST_F(PipelineTest, ASumThatTurnsRealIsSearchedWithItsFraction) {
+  write_pipeline(into_totals);
+  for (const char* const n : {"1", "0.5"}) {
+    std::ofstream{folder / "in.ndjson", std::ios::app} << std::format(R"({{"user":"a","n":{}}})", n)
+                                                       << '\n';
+    ASSERT_THAT(run_once(), EndsWithStatus(0));
+  }
+  EXPECT_EQ(json_at(server.must("GET", std::format("/{}/_count?q=sum.n:1.5", index)), {"count"}),
+            "1");
+}
+
 TEST_F(PipelineTest, FollowsOnFromASingleRunAsFilesGrowRotateAndAppear) {
   const auto append = [&](const char* name, int n) {
     std::ofstream{folder / name, std::ios::app} << std::format(R"({{"user":"a","n":{}}})", n)

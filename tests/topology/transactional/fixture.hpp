@@ -181,7 +181,7 @@ struct Job {
     Report report = freshet::run(builder.build("test"), options);
     dead_letters.clear();
     const std::string lines =
-        report.dead_letter_file.empty() ? "" : read_file(report.dead_letter_file);
+        report.total("dead_letters") == 0 ? "" : read_file(report.dead_letter_file);
     for (const auto line : std::views::split(lines, '\n')) {
       if (line.empty()) continue;
       dead_letters.push_back(DeadLetter::from_json(std::string_view{line}).original);

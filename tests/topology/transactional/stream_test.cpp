@@ -78,6 +78,34 @@ TEST_F(Streams, ABadRecordIsADeadLetterAndCountsForNoAggregate) {
               ElementsAre(Pair("a", R"({"k":"a","count":2,"sum":{"v":9223372036854775807}})")));
 }
 
+TEST_F(Streams, TheRunThatFinishesTellsOfTheDeadLettersOfThoseThatDidNot) {
+  job.records.assign(20, R"({"k":"a","v":1})");
+  job.records[0] = R"({"k":"a","v":"x"})";
+  job.step = [commits = std::make_shared<int>()](std::string_view step) {
+    if (step == "begin" && ++*commits == 2) throw FatalError{"a crash"};
+  };
+  EXPECT_EQ(job.run(world).exit_status(), 1);
+  const Report finishing = job.run(world);
+  EXPECT_EQ(finishing.earlier_dead_letters, 1);
+  EXPECT_EQ(finishing.exit_status(), 3);
+  job.records.emplace_back(R"({"k":"a","v":1})");
+  EXPECT_EQ(job.run(world).exit_status(), 0);
+}
+
+TEST_F(Streams, AMisspeltMemberEndsTheRunBeforeAnythingIsCounted) {
+  for (const char* const record : {R"({"k":"a","V":1})", R"({"k":"a","in":{"v":1}})"}) {
+    job.records.assign(20, record);
+    const Report report = job.run(world);
+    EXPECT_EQ(report.exit_status(), 2);
+    EXPECT_THAT(report.error, ::testing::HasSubstr(R"(has "v": did you mean)"));
+    EXPECT_TRUE(world.documents.empty());
+    EXPECT_FALSE(world.progress);
+  }
+  job.records.emplace_back(R"({"k":"a","v":2})");
+  EXPECT_EQ(job.run(world).exit_status(), 0);
+  EXPECT_THAT(documents_in(world), ElementsAre(Pair("a", R"({"k":"a","count":21,"sum":{"v":2}})")));
+}
+
 TEST_F(Streams, ARecordThatKeepsThrowingBecomesADeadLetterAndItsReplaysCountNothingTwice) {
   job.records.assign(30, R"({"k":"a","v":1})");
   job.records[16] = R"({"k":"a"})";

@@ -1,4 +1,4 @@
-#include <freshet/cli/pipeline/spelling.hpp>
+#include <freshet/topology/spelling.hpp>
 
 #include <algorithm>
 #include <cctype>
@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-namespace freshet::cli {
+namespace freshet {
 namespace {
 
 constexpr std::size_t longest_compared = 64;
@@ -63,4 +63,4 @@ std::string spelling_advice(std::string_view typed, std::span<const std::string>
          (valid | std::views::join_with(std::string_view{", "}) | std::ranges::to<std::string>());
 }
 
-}  // namespace freshet::cli
+}  // namespace freshet
