@@ -92,6 +92,10 @@ void PipelineJob::bind_checkpoints(const std::string& index) {
   const auto client = std::make_shared<EsClient>(pipeline->cluster);
   options.checkpoints = bind_to_target(source.store, client, index);
   source.target = Destination::of(pipeline->cluster, {.index = index}).file_target(client);
+  source.target.keeps_first_write = [client, index,
+                                     by_action = pipeline->sink.step->needs().keeps_first_write] {
+    return by_action || identify_target(*client, index).is_data_stream;
+  };
 }
 
 Summary PipelineJob::follow_alias() const {

@@ -117,7 +117,8 @@ class IndexSink final : public Sink {
     return {.index = documents_.index,
             .id_field = documents_.id_field,
             .version_field = documents_.version_field,
-            .order = !replaces || !documents_.routing_field.empty()};
+            .order = !replaces || !documents_.routing_field.empty(),
+            .keeps_first_write = documents_.action == "create"};
   }
 
   [[nodiscard]] Json index_definition() const override {

@@ -1,3 +1,5 @@
+#include <fstream>
+
 #include <freshet/tests/cli/pipeline/pipeline_test.hpp>
 
 namespace freshet::testing {
@@ -94,6 +96,17 @@ TEST_F(IndexSink, ATemplateForADataStreamGetsNoAlias) {
   EXPECT_THAT(server.call("GET", "/" + index).body, HasSubstr(".ds-" + index));
   EXPECT_EQ(server.count(index), 1U);
   EXPECT_THAT(freshet({"rebuild", "pipeline.yaml"}).err, HasSubstr("data stream"));
+}
+
+TEST_F(IndexSink, ADataStreamGetsARowThatGrewAfterItWasRead) {
+  server.must("PUT", "/_index_template/" + index,
+              std::format(R"({{"index_patterns":["{}*"],"data_stream":{{}}}})", index));
+  write_pipeline("sink: {type: index, index: '${INDEX}'}\n", "path: in.csv, poll_period: 10ms");
+  folder.write("in.csv", "@timestamp,word\n2024-01-01,one\n2024-01-02,tw");
+  ASSERT_THAT(run_once(), EndsWithStatus(0));
+  std::ofstream{folder / "in.csv", std::ios::app} << "o\n";
+  ASSERT_THAT(run_once(), EndsWithStatus(0));
+  EXPECT_THAT(sources(), ::testing::Contains(HasSubstr(R"("two")")));
 }
 
 TEST_F(IndexSink, APreviewPrintsDocumentsAndStoresNothing) {
