@@ -20,6 +20,10 @@ namespace fs = std::filesystem;
 InputFile find_input(const fs::path& path) {
   if (path == "-") return {.path = path, .seed = random_key()};
   if (::access(path.c_str(), R_OK) != 0) {
+    // It is not quoted, since it may hold a password.
+    if (path.native().contains("://")) {
+      throw ConfigError{"a URL is given as a file: pipe its download into -"};
+    }
     if (errno == ENOENT) throw ConfigError{std::format("{}: there is no such file", path.string())};
     throw FatalError{std::format("{}: cannot read it: {}", path.string(),
                                  std::generic_category().message(errno))};

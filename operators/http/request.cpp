@@ -65,19 +65,21 @@ class HeadWriter {
     }
     std::string value = secret.reveal();
     add(name, value);
-    wire_->secrets.push_back(std::move(value));
+    note_secret(value, ' ');
   }
 
   void authorize(std::monostate /*none*/) {}
 
   void authorize(const BasicAuth& auth) {
     if (auth.user.contains(':')) throw ConfigError{"a user name cannot hold a colon"};
-    add_authorization("Basic", to_base64(auth.user + ':' + auth.password.reveal()));
+    const std::string& password = wire_->secrets.emplace_back(auth.password.reveal());
+    add_authorization("Basic", to_base64(auth.user + ':' + password));
   }
 
   void authorize(const ApiKeyAuth& auth) {
     const std::string key = auth.key.reveal();
     add_authorization("ApiKey", key.contains(':') ? to_base64(key) : key);
+    note_secret(key, ':');
   }
 
   void authorize(const BearerAuth& auth) { add_authorization("Bearer", auth.token.reveal()); }
@@ -94,6 +96,14 @@ class HeadWriter {
   }
 
  private:
+  /// A server may quote just what follows a scheme, such as `Bearer`, or a key's id.
+  void note_secret(const std::string& secret, char before_its_core) {
+    wire_->secrets.push_back(secret);
+    if (const auto at = secret.find(before_its_core); at != std::string::npos) {
+      wire_->secrets.push_back(secret.substr(at + 1));
+    }
+  }
+
   void add_authorization(std::string_view scheme, std::string token) {
     add("Authorization", std::format("{} {}", scheme, token));
     wire_->secrets.push_back(std::move(token));

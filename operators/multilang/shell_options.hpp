@@ -21,7 +21,7 @@ struct ShellOptions {
 
   /// The child's working directory. Empty means this process's.
   std::filesystem::path directory;
-  /// Added to this process's variables, of which the child gets all but `FRESHET_*`.
+  /// Of this process's own variables, the child gets only `PATH`, `HOME`, the locale and the like.
   std::map<std::string, std::string> environment;
   /// A JSON object, which the child gets as the topology's configuration.
   Json conf;

@@ -1,5 +1,6 @@
 #include <freshet/operators/multilang/shell/process.hpp>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -27,13 +29,24 @@ struct Pipe {
   Descriptor writing;
 };
 
-/// Freshet's own variables hold its secrets.
+/// What finds and sets up a program. Any other variable may hold a secret, of a name that only its
+/// user knows.
+bool is_inherited(const std::string& name) {
+  constexpr auto patterns = std::to_array<const char*>(
+      {"PATH",      "HOME",      "USER",        "LOGNAME",      "TMPDIR",          "TZ",
+       "LANG",      "LANGUAGE",  "LC_*",        "XDG_*",        "LD_LIBRARY_PATH", "SSL_CERT_*",
+       "PYTHON*",   "PYENV_*",   "VIRTUAL_ENV", "CONDA_PREFIX", "NODE_PATH",       "NODE_ENV",
+       "JAVA_HOME", "CLASSPATH", "GEM_HOME",    "GEM_PATH",     "RUBYLIB",         "PERL5LIB"});
+  return std::ranges::any_of(
+      patterns, [&](const char* pattern) { return fnmatch(pattern, name.c_str(), 0) == 0; });
+}
+
 std::vector<std::string> variables_for(const ShellOptions& options) {
   std::vector<std::string> variables;
   for (char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
     const std::string name{variable.substr(0, variable.find('='))};
-    if (name.starts_with("FRESHET_") || options.environment.contains(name)) continue;
+    if (!is_inherited(name) || options.environment.contains(name)) continue;
     variables.emplace_back(variable);
   }
   for (const auto& [name, value] : options.environment) {

@@ -40,6 +40,9 @@ void read_server(Address& address, std::string_view rest) {
   }
   const auto [place, query] = split(rest, '?');
   const auto [hosts, database] = split(place, '/');
+  if (place.contains('=')) {
+    throw ConfigError{"the database's URL has a setting out of place: write those after a ?"};
+  }
   for (const auto host : std::views::split(hosts, ',')) {
     const std::string_view text{host};
     const std::string_view port = split(text.substr(text.rfind(']') + 1), ':').second;
