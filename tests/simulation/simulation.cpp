@@ -72,6 +72,10 @@ class Simulation {
         .message_timeout = random_.pick({400ms, 1500ms}),
         .source_buffer_bytes = random_.pick({1'000UZ, 4'000UZ, RunOptions{}.source_buffer_bytes}),
         .task_buffer_bytes = random_.pick({1UZ, 3'000UZ, 60'000UZ})};
+    // On the slowest machine, a replay alone would keep links silent for longer, again and again.
+    options.cluster.silence_limit =
+        std::max(options.cluster.silence_limit,
+                 std::chrono::ceil<std::chrono::milliseconds>(scheduler_.longest_tick() * 5000));
     // A record that throws is only found guilty beside others, so there has to be room for those.
     if (std::ranges::contains(job_.records, Job::Flaw::throws, &Job::Record::flaw)) {
       options.source_buffer_bytes = RunOptions{}.source_buffer_bytes;

@@ -39,6 +39,8 @@ class Scheduler {
 
   [[nodiscard]] Random& random() { return random_; }
   [[nodiscard]] Clock::time_point now() const { return now_; }
+  /// The most that a `tick` takes, apart from the time that others run.
+  [[nodiscard]] Clock::duration longest_tick() const { return longest_tick_; }
   /// `event` runs outside any thread, so it must not wait.
   void at(Clock::time_point time, Callback event) { events_.add(time, std::move(event)); }
   void after(Clock::duration delay, Callback event) { at(now_ + delay, std::move(event)); }
