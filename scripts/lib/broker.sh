@@ -5,21 +5,9 @@
 #   configure_broker   writes its settings into $work, and exports where the command finds it
 #   start_broker       starts it with `launch`, also on the data of an earlier start
 #   broker_is_ready
-# SIGUSR1 to that script, whose id it can export, kills the broker and starts it again.
 # shellcheck disable=SC2317 # It takes functions that are passed by name for unreachable.
-# shellcheck source=scripts/lib/common.sh
-source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
-
-startup_seconds=300
-
-is_listening() { (: <>"/dev/tcp/127.0.0.1/$1") 2>/dev/null; }
-
-# The brokers must know their ports beforehand. These lie below those that the kernel hands out.
-free_port() {
-  local port
-  while port=$((10000 + SRANDOM % 10000)) && is_listening "$port"; do :; done
-  echo "$port"
-}
+# shellcheck source=scripts/lib/beside.sh
+source "$(dirname "${BASH_SOURCE[0]}")/beside.sh"
 
 # launch [NAME=VALUE...] COMMAND...: in a session of its own, it outlasts a Ctrl-C.
 launch() {
@@ -59,45 +47,28 @@ kill_broker() {
   processes=()
 } 2>/dev/null
 
-clean_up() {
-  trap '' INT TERM HUP USR1
-  set +e
-  [[ -z $command ]] || { kill "$command" && wait "$command"; }
+restart_server() {
+  kill_broker
+  start_and_await
+}
+
+remove_server() {
   kill_broker
   rm -rf "$work"
-} 2>/dev/null
+}
 
 # run_beside_broker COMMAND...: ends the script, with the command's status.
 run_beside_broker() {
-  (($# > 0)) || die "usage: $0 COMMAND..."
-  processes=() command='' crashes=0
+  processes=() work=''
+  prepare_for "$@"
   work=$(mktemp -d)
   password=$(openssl rand -hex 16)
-  trap clean_up EXIT
-  trap 'exit 129' HUP
-  trap 'exit 130' INT
-  trap 'exit 143' TERM
-  trap 'crashes=1' USR1
 
   say "Starting $title"
   write_certificate
   configure_broker
   start_and_await
-
-  # In the background, since a shell takes no signal while it waits for a foreground command.
-  env --default-signal=INT,QUIT -- "$@" <&0 &
-  command=$!
-  local status
-  while true; do
-    status=0
-    ((crashes > 0)) || wait "$command" || status=$?
-    ((crashes > 0)) || break
-    crashes=0
-    kill_broker
-    start_and_await
-  done
-  command=''
-  exit "$status"
+  run_command "$@"
 }
 
 # export_amqp PORT TLS_PORT

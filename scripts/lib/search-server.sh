@@ -3,12 +3,11 @@
 # runs. The script that sources this sets `title` and defines two functions:
 #   write_config    fills $work/config, with `node_settings` among the settings
 #   start_server    calls `launch`
-# shellcheck source=scripts/lib/common.sh
-source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+# shellcheck source=scripts/lib/beside.sh
+source "$(dirname "${BASH_SOURCE[0]}")/beside.sh"
 
 java_options=${FRESHET_SERVER_JAVA_OPTS:--Xms2g -Xmx2g}
 java_options+=' -XX:-AlwaysPreTouch'
-startup_seconds=300
 scheme=http
 curl_options=(--silent --fail --noproxy '*' --max-time 5)
 
@@ -25,7 +24,7 @@ cluster.name: freshet-test
 cluster.routing.allocation.disk.threshold_enabled: false
 discovery.type: single-node
 network.host: 127.0.0.1
-http.port: 0
+http.port: $(free_port)
 transport.port: 0
 node.portsfile: true
 path.data: $work/data
@@ -72,24 +71,30 @@ await_server() {
   done
 }
 
-clean_up() {
-  trap '' INT TERM HUP
-  set +e
-  [[ -z $command ]] || { kill "$command" && wait "$command"; }
-  [[ -z $server ]] || { kill -KILL -- "$server" "-$server"; wait "$server"; }
-  rm -rf "$work" "$log"
+kill_server() {
+  kill -KILL -- "$server" "-$server" || true
+  wait "$server" || true
 } 2>/dev/null
+
+restart_server() {
+  kill_server
+  start_server
+  await_server
+  say "$title is back"
+}
+
+remove_server() {
+  [[ -z $server ]] || kill_server
+  rm -rf "$work" "$log"
+}
 
 # run_beside_server COMMAND...: ends the script, with the command's status.
 run_beside_server() {
   have curl || die "curl is missing: run 'sudo apt-get install curl'."
-  server='' command=''
+  server='' work='' log=''
+  prepare_for "$@"
   work=$(mktemp -d /tmp/freshet-server.XXXXXX) # Not TMPDIR, which may be closed to its account.
   log=$(mktemp)
-  trap clean_up EXIT
-  trap 'exit 129' HUP
-  trap 'exit 130' INT
-  trap 'exit 143' TERM
 
   say "Starting $title"
   mkdir "$work"/{config,data,logs,tmp}
@@ -98,14 +103,7 @@ run_beside_server() {
   await_server
   FRESHET_TEST_URL=$scheme://127.0.0.1:$(port_of http)
   FRESHET_TEST_TRANSPORT_PORT=$(port_of transport)
-  export FRESHET_TEST_URL FRESHET_TEST_TRANSPORT_PORT
+  export FRESHET_TEST_URL FRESHET_TEST_TRANSPORT_PORT FRESHET_TEST_SERVER_SCRIPT=$$
   say "$title is at $FRESHET_TEST_URL"
-
-  # In the background, since a shell takes no signal while it waits for a foreground command.
-  env --default-signal=INT,QUIT -- "$@" <&0 &
-  command=$!
-  local status=0
-  wait "$command" || status=$?
-  command=''
-  exit "$status"
+  run_command "$@"
 }

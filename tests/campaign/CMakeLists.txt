@@ -1,0 +1,1 @@
+freshet_program(campaign_producer SOURCES producer.cpp LINK freshet::amqp freshet::kafka)

@@ -1,0 +1,1 @@
+"""Faults and long runs on real parts. `scripts/campaign` runs them."""
