@@ -28,6 +28,12 @@ void pause(Clock::duration time, const std::stop_token& stop) {
   if (!sleep_for(time, stop)) throw Interrupted{};
 }
 
+/// Not the target's folder: a record keeps its key, and so its dead letter, in a new index too.
+std::filesystem::path seeds_folder(const TaskInfo& task) {
+  return task.state_dir / "followed" /
+         state_file_name(std::format("{}/{}", task.topology, task.component));
+}
+
 }  // namespace
 
 FollowJob::FollowJob(const FileOptions& options, Setting setting, BlockQueue& queue,
@@ -37,7 +43,7 @@ FollowJob::FollowJob(const FileOptions& options, Setting setting, BlockQueue& qu
       queue_{queue},
       stop_{std::move(stop)},
       job_{job_of(options)},
-      roster_{options, setting_.task, setting_.folder, setting_.forbids_repeats, stop_},
+      roster_{options, setting_.task, seeds_folder(setting_.task), setting_.forbids_repeats, stop_},
       probe_{options.id_field} {
   if (setting_.position) restore(*setting_.position);
   if (!setting_.forbids_repeats) return;

@@ -40,6 +40,7 @@ void Roster::restore(Trail trail) {
 
 void Roster::scan() {
   folders_.clear();
+  rotating_families_.clear();
   const std::vector<Sighting> files = match_patterns();
   Files matched;
   std::set<fs::path> names;
@@ -121,6 +122,7 @@ void Roster::reopen_restored(const Files& matched) {
     }
     const auto found = matched.find(trail.id);
     if (const auto file = found != matched.end() ? found->second : find_renamed(trail)) {
+      seeds_.adopt(trail);
       cursors_.emplace_back(std::move(trail), *file, options_, forbids_repeats_, stop_);
     } else {
       departed_.push_back(std::move(trail));
@@ -144,6 +146,7 @@ bool Roster::update(Cursor& cursor, const Files& matched, const std::set<fs::pat
     return false;
   }
 
+  if (file->path != trail.first_path) rotating_families_.insert(family_of(trail.first_path));
   cursor.rotated =
       !cursor.matches || (file->path != trail.first_path && names.contains(trail.first_path));
   cursor.see(*file);
@@ -180,7 +183,10 @@ void Roster::admit(const Sighting& file, std::set<RecordKey>& seeds_in_use) {
     for (const Trail* const known : trails()) seeds_in_use.insert(known->seed);
   }
   if (!trail) {
-    trail = seeds_.assign(file, seeds_in_use.contains(digest_of(file.path.filename().native())));
+    // Where files are renamed, another host may have met this one under another name.
+    const bool rotates = rotating_families_.contains(family);
+    const RecordKey name = digest_of(file.path.filename().native());
+    trail = seeds_.assign(file, rotates || seeds_in_use.contains(name));
   }
   seeds_in_use.insert(trail->seed);
   cursors_.emplace_back(*std::move(trail), file, options_, forbids_repeats_, stop_);

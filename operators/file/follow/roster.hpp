@@ -66,8 +66,9 @@ class Roster {
   Seeds seeds_;
   std::deque<Trail> restored_;
   std::list<Cursor> cursors_;
-  std::deque<Trail> departed_;  // oldest first; a copy of one takes its place
-  std::deque<Cursor*> recent_;  // latest first
+  std::deque<Trail> departed_;               // oldest first; a copy of one takes its place
+  std::deque<Cursor*> recent_;               // latest first
+  std::set<std::string> rotating_families_;  // with a renamed file, as of this scan
   std::set<FileId> of_other_tasks_;
   std::map<std::filesystem::path, Files> folders_;  // listed during this scan
 };

@@ -24,11 +24,19 @@ Trail Seeds::assign(const Sighting& file, bool name_is_taken) {
   if (holder.empty()) claim.append(holder = id);
   const bool by_name = holder == id && !name_is_taken && !gone;
   Trail trail{.first_path = file.path, .id = file.id, .seed = digest_of(by_name ? name : id)};
-  // A note that a crash has torn is no note, and none of the file's records had been sent.
-  const fs::path& note = unsynced_.emplace_back(note_file(file.id));
-  fs::remove(note);
-  StateFile{note}.append(trail.to_text());
+  note(trail);
   return trail;
+}
+
+void Seeds::adopt(const Trail& trail) {
+  if (!find(trail.id)) note({.first_path = trail.first_path, .id = trail.id, .seed = trail.seed});
+}
+
+/// A note that a crash has torn is no note, and none of the file's records had been sent.
+void Seeds::note(const Trail& start) {
+  const fs::path& file = unsynced_.emplace_back(note_file(start.id));
+  fs::remove(file);
+  StateFile{file}.append(start.to_text());
 }
 
 void Seeds::sync() { sync_state_files(std::exchange(unsynced_, {})); }

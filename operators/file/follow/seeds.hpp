@@ -21,6 +21,8 @@ class Seeds {
   /// A trail at the start of a file that `find` does not know. `name_is_taken` if it is known that
   /// another file has had the name. Its note is durable after the next `sync`.
   Trail assign(const Sighting& file, bool name_is_taken);
+  /// Notes a trail from a checkpoint, which another host may have begun. Durable as for `assign`.
+  void adopt(const Trail& trail);
   void sync();
   /// The file has been emptied, so what it holds next gets other keys than `trail` gave.
   void renew(const Trail& trail);
@@ -29,6 +31,7 @@ class Seeds {
   void forget(const FileId& id);
 
  private:
+  void note(const Trail& start);
   [[nodiscard]] std::filesystem::path note_file(const FileId& id) const;
 
   std::filesystem::path folder_;

@@ -260,6 +260,33 @@ TEST_F(Follow, AFileThatIsRenamedBeforeAnyCheckpointKeepsItsKeys) {
   EXPECT_EQ(run_spout(matching("app.log*")).keys, before.keys);
 }
 
+TEST_F(Follow, ARotatedFileHasTheSameKeysOnAHostThatMeetsItUnderAnotherName) {
+  append("app.log", lines("01"));
+  run_spout(matching("app.log*"));
+  fs::copy(folder / "state/checkpoints", folder / "saved");
+  rename("app.log", "app.log.1");
+  append("app.log", lines("23"));
+  const Loaded before = run_spout(matching("app.log*"));
+  ASSERT_EQ(digits(before.documents), "23");
+
+  fs::remove_all(folder / "state");
+  fs::create_directory(folder / "state");
+  rename("saved", "state/checkpoints");
+  rename("app.log", "app.log.2");
+  EXPECT_EQ(run_spout(matching("app.log*")).keys, before.keys);
+}
+
+TEST_F(Follow, ARotatedFileKeepsItsKeysForANewIndex) {
+  append("app.log", lines("01"));
+  FileOptions options = matching("app.log*");
+  options.target = {.name = "logs", .identity = [] { return "first"; }};
+  const Loaded before = run_spout(options);
+  fs::remove_all(folder / "state/checkpoints");
+  rename("app.log", "app.log.1");
+  options.target.identity = [] { return "second"; };
+  EXPECT_EQ(run_spout(options).keys, before.keys);
+}
+
 TEST_F(Follow, TasksKeepTheirFilesAsOthersAppear) {
   tasks = 3;
   for (int n = 0; n < 6; ++n) append(std::format("m{}.log", n), lines("1"));
