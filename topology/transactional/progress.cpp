@@ -10,6 +10,7 @@
 #include <freshet/topology/json/json_builder.hpp>
 #include <freshet/topology/log.hpp>
 #include <freshet/topology/stored_format.hpp>
+#include <freshet/topology/transactional/stamp.hpp>
 #include <freshet/topology/wait_out.hpp>
 
 namespace freshet::transactional {
@@ -103,6 +104,7 @@ ProgressKeeper::ProgressKeeper(const StreamPlan& plan, TaskContext& context)
     log::info("{} was deleted since the last run, so this one starts from the beginning",
               lost.to_string());
     fresh.attempt = progress_.attempt;
+    if (progress_.pending) fresh.stream += succeeding(progress_.stream, progress_.attempt);
     progress_ = std::move(fresh);
     return;
   }
@@ -124,7 +126,7 @@ ProgressKeeper::ProgressKeeper(const StreamPlan& plan, TaskContext& context)
 void ProgressKeeper::save() {
   if (const Fields lost = find_lost_stores(); !lost.empty()) {
     throw FatalError{std::format(
-        "{} was deleted during the run: delete what has been written to it since, and run again",
+        "{} was deleted during the run: run again, and the stream starts from the beginning",
         lost.to_string())};
   }
   progress_.attempt = std::max(progress_.attempt + 1, centiseconds_since_2025());

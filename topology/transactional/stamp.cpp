@@ -9,21 +9,28 @@
 
 namespace freshet::transactional {
 
+std::string succeeding(std::string_view stream, std::uint64_t attempt) {
+  return std::format(" after {}/{}", stream.substr(0, stream.find(' ')), attempt);
+}
+
 Standing standing_of(const std::optional<MapState::Entry>& stored, const Transaction& transaction,
                      std::string_view key) {
   if (!stored) return {};
   const JsonView stamp = stored->document.find(stamp_member).value_or(JsonView{});
   require_known_format(stamp, "a document of the state");
   const std::optional<JsonView> stream = stamp.find("stream");
+  const auto number = [&](std::string_view name) {
+    return static_cast<std::uint64_t>(stamp[name].as_integer());
+  };
   if (!stream || stream->as_text() != transaction.stream) {
+    if (stream && transaction.stream.ends_with(succeeding(stream->as_text(), number("attempt")))) {
+      return {};
+    }
     throw FatalError{std::format(
         R"(the document of key "{}" was not written by this stream, or the stream's progress has )"
         "been lost since, so records might be counted twice: use another state, or delete this one",
         log::printable(key))};
   }
-  const auto number = [&](std::string_view name) {
-    return static_cast<std::uint64_t>(stamp[name].as_integer());
-  };
   const std::uint64_t attempt = number("attempt");
   const std::uint64_t end = number("end");
   if (attempt <= transaction.attempt) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include <freshet/topology/transactional/state.hpp>
@@ -26,5 +28,9 @@ Json stamped(JsonView document, JsonView base, const Transaction& transaction);
 
 /// `document` as readers care about it.
 Json without_stamp(JsonView document);
+
+/// A commit that was under way when its state was deleted can land in the new one. The stream that
+/// starts over names that attempt by ending its id with this, and then writes over what it left.
+std::string succeeding(std::string_view stream, std::uint64_t attempt);
 
 }  // namespace freshet::transactional
