@@ -6,6 +6,7 @@ freshet_library(cli
           pipeline/settings_reader.cpp pipeline/steps.cpp
           pipeline/variables.cpp pipeline/yaml.cpp
           interruption.cpp pipeline/alias_watch.cpp pipeline/preview.cpp pipeline/rebuild_command.cpp
+          pipeline/fencing.cpp
           pipeline/types/aggregate_sink.cpp pipeline/types/file_source.cpp
           pipeline/types/index_pattern.cpp pipeline/types/index_sink.cpp
           pipeline/types/query_transforms.cpp

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <freshet/cli/letter_spout.hpp>
+#include <freshet/cli/pipeline/fencing.hpp>
 #include <freshet/topology/topology_builder.hpp>
 
 namespace freshet::cli {
@@ -14,7 +15,7 @@ bool any_transform(const Pipeline& pipeline, const std::function<bool(const Effe
                              [&](const auto& entry) { return holds(entry.step->effects()); });
 }
 
-class Assembly final : public Flow {
+class Assembly final : public FencedFlow {
  public:
   Assembly(const Pipeline& pipeline, const AssemblyOptions& options)
       : pipeline_{pipeline},
@@ -38,6 +39,7 @@ class Assembly final : public Flow {
   }
 
   [[nodiscard]] const Settings& settings() const override { return settings_; }
+  [[nodiscard]] std::shared_ptr<EsFence> fence() const override { return options_.fence; }
 
   void add_bolt(std::function<std::unique_ptr<Bolt>()> make) override {
     if (options_.letters) {

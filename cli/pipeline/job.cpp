@@ -7,6 +7,7 @@
 #include <freshet/cli/interruption.hpp>
 #include <freshet/cli/pipeline/alias_watch.hpp>
 #include <freshet/cli/pipeline/assembly.hpp>
+#include <freshet/cli/pipeline/fencing.hpp>
 #include <freshet/cli/pipeline/job_source.hpp>
 #include <freshet/cli/pipeline/letters.hpp>
 #include <freshet/cli/progress.hpp>
@@ -32,6 +33,29 @@ AliasWatch::Test moved_from(EsGeneration live, bool writes_to_pending) {
     const bool abandoned = pending && view.pending != pending;
     if (writes_to_pending) pending = view.pending;
     return abandoned || (view.live && view.live != live);
+  };
+}
+
+/// Holds once the index that `live` stands for has been deleted, even if its name is in use again.
+AliasWatch::Test deleted(const EsConfig& cluster, const std::string& name,
+                         const EsGeneration& live) {
+  if (live.write_to != name) return [](const EsAlias::View& view) { return !view.live; };
+  const auto client = std::make_shared<EsClient>(cluster);
+  const auto identify = [client, name](EsTarget& first) {
+    const EsTarget now = identify_target(*client, name);
+    if (first.kind == EsTarget::Kind::missing) first = now;
+    return now;
+  };
+  EsTarget first{.kind = EsTarget::Kind::missing};
+  try {
+    identify(first);
+  } catch (const Unavailable& error) {
+    log::debug("the watch will try again: {}", error.what());
+  }
+  return [identify, first](const EsAlias::View&) mutable {
+    if (first.kind == EsTarget::Kind::name) return false;
+    const EsTarget now = identify(first);
+    return first.kind == EsTarget::Kind::index && !now.continues(first.uuid);
   };
 }
 
@@ -104,7 +128,9 @@ Summary PipelineJob::follow_alias() const {
   Summary total;
   while (true) {
     const EsGeneration live = alias.ensure(pipeline->sink.step->index_definition());
-    AliasWatch watch{alias, moved_from(live, pipeline->source.step->names_indices())};
+    AliasWatch watch{alias, [moved = moved_from(live, pipeline->source.step->names_indices()),
+                             gone = deleted(pipeline->cluster, source.index, live)](
+                                const EsAlias::View& view) { return moved(view) || gone(view); }};
     std::stop_source stop;
     const auto request_stop = [&] { stop.request_stop(); };
     const std::stop_callback on_move{watch.token(), request_stop};
@@ -129,12 +155,15 @@ Summary PipelineJob::follow_alias() const {
 }
 
 Summary PipelineJob::run_topology() const {
-  Topology topology = assemble(*pipeline, {.source = source});
+  const std::shared_ptr<EsFence> fence =
+      keeps_checkpoints_ ? fence_for(*this, identity_.empty() ? source.index : identity_) : nullptr;
+  Topology topology = assemble(*pipeline, {.source = source, .fence = fence});
   for (Topology::Component& component : topology.components) {
     if (identity_.empty() || component.target.empty()) continue;
     component.target = std::format("{} {}", pipeline->cluster.display(), identity_);
   }
   Summary summary = run_with_progress(topology, options, source.progress);
+  if (fence && summary.report.outcome != Report::Outcome::failed) fence->release();
   summary.retry_advice = retry_advice(*pipeline, options.dead_letter_file);
   summary.has_end = source.once;
   summary.report.error = pipeline->reader.reword(summary.report.error);

@@ -5,4 +5,4 @@ freshet_library(elasticsearch
   API es_config.hpp client/es_client.hpp client/es_transport.hpp client/server_info.hpp
   PUBLIC freshet::http freshet::topology)
 
-freshet_add_folders(pump bulk query lookup percolate state rebuild)
+freshet_add_folders(pump bulk query lookup percolate state fence rebuild)

@@ -24,8 +24,10 @@ constexpr int payload_too_large = 413;
 /// may answer at once and take no more of it.
 class Exchange {
  public:
-  Exchange(Connection& connection, HttpMethod method, std::size_t max_reply_bytes)
-      : connection_{&connection}, parser_{method, max_reply_bytes} {}
+  Exchange(Connection& connection, const Request& request, std::size_t max_reply_bytes)
+      : connection_{&connection},
+        may_send_{&request.may_send},
+        parser_{request.method, max_reply_bytes} {}
 
   /// Leaves the connection open only if it is fit for another request.
   Async<HttpResult> run(const WireRequest* request, std::chrono::milliseconds timeout) {
@@ -50,7 +52,7 @@ class Exchange {
  private:
   Async<void> upload(const WireRequest* request) {
     const std::string_view body = request->body ? *request->body : std::string_view{};
-    uploaded_ = co_await connection_->write(request->head, body);
+    uploaded_ = co_await connection_->write(request->head, body, may_send_);
   }
 
   Async<Outcome<void>> receive() {
@@ -66,6 +68,7 @@ class Exchange {
   }
 
   Connection* connection_;
+  const std::function<bool()>* may_send_;
   ReplyParser parser_;
   bool uploaded_ = false;
 };
@@ -124,7 +127,7 @@ class Client::Impl {
     } catch (...) {
       co_return failure(Kind::invalid_request, "{}", what(std::current_exception()));
     }
-    Exchange exchange{*connection, request->method, options_.max_reply_bytes};
+    Exchange exchange{*connection, *request, options_.max_reply_bytes};
     HttpResult result = co_await exchange.run(&wire, request->timeout);
     if (connection->is_open()) idle_.push_back(std::move(connection));
     co_return result;

@@ -88,7 +88,14 @@ void Connection::close() {
   std::ignore = socket_.close(closed_anyway);
 }
 
+/// Otherwise the kernel would go on resending an abandoned request, and deliver it minutes late.
+void Connection::discard_on_close(bool discards) {
+  error_code not_open;
+  std::ignore = socket_.set_option(Socket::linger{discards, 0}, not_open);
+}
+
 void Connection::set_deadline(std::chrono::milliseconds timeout) {
+  discard_on_close(true);
   deadline_.expires_after(capped(timeout));
   deadline_.async_wait([weak = weak_from_this(), timeout](const error_code& cancelled) {
     const auto self = weak.lock();
@@ -98,11 +105,20 @@ void Connection::set_deadline(std::chrono::milliseconds timeout) {
   });
 }
 
-void Connection::clear_deadline() { deadline_.expires_at(Clock::time_point::max()); }
+void Connection::clear_deadline() {
+  discard_on_close(false);
+  deadline_.expires_at(Clock::time_point::max());
+}
 
 // Not asio::async_write, which hands the kernel only 64 KiB at a time.
-Async<bool> Connection::write(std::string_view head, std::string_view body) {
+Async<bool> Connection::write(std::string_view head, std::string_view body,
+                              const std::function<bool()>* may_send) {
   while (!head.empty() || !body.empty()) {
+    if (*may_send && !(*may_send)()) {
+      withdrawn_ = true;
+      close();
+      co_return false;
+    }
     const std::array buffers{asio::buffer(head), asio::buffer(body)};
     auto writing = tls_ ? tls_->async_write_some(buffers, no_throw)
                         : socket_.async_write_some(buffers, no_throw);
@@ -131,6 +147,7 @@ bool Connection::is_quiet() {
 }
 
 HttpError Connection::explain(const error_code& error) const {
+  if (withdrawn_) return {.kind = Kind::cancelled, .message = "the request was withdrawn"};
   if (timed_out_after_) {
     return {.kind = Kind::timeout, .message = std::format("timed out after {}", *timed_out_after_)};
   }

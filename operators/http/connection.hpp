@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -37,12 +38,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
   /// Ends any read or write that is under way.
   void close();
 
-  /// Closes the connection after `timeout`, unless the deadline is set anew or cleared.
+  /// Closes the connection after `timeout`, unless the deadline is set anew or cleared. Until then,
+  /// what has not left when it is closed, or the process dies, never will.
   void set_deadline(std::chrono::milliseconds timeout);
   void clear_deadline();
 
-  /// False if not all could be written. Reading tells why.
-  Async<bool> write(std::string_view head, std::string_view body);
+  /// False if not all could be written, or `may_send` is set and said no. Reading tells why.
+  Async<bool> write(std::string_view head, std::string_view body,
+                    const std::function<bool()>* may_send);
   /// The next bytes, valid until the next read. None if the peer has closed the connection.
   Async<Outcome<std::string_view>> read();
 
@@ -58,6 +61,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   using Socket = boost::asio::ip::tcp::socket;
   struct TlsStream;
 
+  void discard_on_close(bool discards);
   [[nodiscard]] HttpError explain(const boost::system::error_code& error) const;
 
   HttpOrigin origin_;
@@ -66,6 +70,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::unique_ptr<TlsStream> tls_;
   boost::asio::steady_timer deadline_;
   std::optional<std::chrono::milliseconds> timed_out_after_;
+  bool withdrawn_ = false;
   std::vector<char> input_;
 };
 

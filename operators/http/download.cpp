@@ -62,7 +62,7 @@ class Download::Impl {
       connection_ = std::move(*dialled);
     }
     connection_->set_deadline(timeout_);
-    std::ignore = co_await connection_->write(wire.head, {});
+    std::ignore = co_await connection_->write(wire.head, {}, &request->may_send);
     Outcome<void> outcome;
     while (outcome && !reply_->has_head()) outcome = co_await receive();
     connection_->clear_deadline();

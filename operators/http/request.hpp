@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -21,6 +22,8 @@ struct Request {
   HttpAuth auth;
   /// From the request's first byte to the reply's last.
   std::chrono::milliseconds timeout = std::chrono::minutes{1};
+  /// If set, it is asked on the I/O thread before each write, and false breaks the request off.
+  std::function<bool()> may_send;
 };
 
 /// A request as it goes on the wire.

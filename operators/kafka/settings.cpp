@@ -4,6 +4,7 @@
 #include <array>
 #include <format>
 
+#include <freshet/operators/kafka/session.hpp>
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/loopback.hpp>
 
@@ -92,6 +93,12 @@ Properties security_of(const KafkaConfig& config) {
 }
 
 }  // namespace
+
+std::chrono::milliseconds session_timeout(const KafkaConfig& config) {
+  Properties properties = config.properties;
+  properties.merge(defaults_for(Role::consumer));
+  return std::chrono::milliseconds{std::stoll(properties.at("session.timeout.ms"), nullptr, 0)};
+}
 
 void check_properties(const Properties& properties) {
   for (const auto& [name, value] : properties) {

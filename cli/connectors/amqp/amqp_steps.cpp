@@ -1,6 +1,7 @@
 #include <freshet/cli/connectors/amqp/amqp_steps.hpp>
 
 #include <freshet/cli/connectors/queue/queue_steps.hpp>
+#include <freshet/cli/pipeline/fencing.hpp>
 #include <freshet/operators/amqp/amqp_producer.hpp>
 #include <freshet/operators/amqp/amqp_spout.hpp>
 
@@ -31,7 +32,7 @@ class AmqpKeys {
   BrokerAccess access_;
 };
 
-class AmqpSource final : public QueueSource {
+class AmqpSource final : public QueueSource, public BrokeredSource {
  public:
   void declare(Options& add) override {
     keys_.declare(add);
@@ -48,6 +49,11 @@ class AmqpSource final : public QueueSource {
     if (tasks(context) > 1 && options.reading.rests_on_order())
       throw ConfigError{amqp_needs_versions};
     return std::make_unique<AmqpSpout>(keys_.config(), options);
+  }
+
+  [[nodiscard]] std::shared_ptr<EsFence> fence(const SourceContext& context,
+                                               const TakeoverOptions& takeover) const override {
+    return reading(context).rests_on_order() ? takeover_fence(context.cluster, takeover) : nullptr;
   }
 
   void check(const SourceContext& /*context*/) const override { keys_.config().check(); }

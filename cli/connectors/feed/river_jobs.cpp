@@ -6,6 +6,7 @@
 
 #include <freshet/cli/connectors/feed/feed_source.hpp>
 #include <freshet/cli/pipeline/assembly.hpp>
+#include <freshet/cli/pipeline/fencing.hpp>
 #include <freshet/cli/pipeline/letters.hpp>
 #include <freshet/topology/json/json_builder.hpp>
 #include <freshet/topology/log.hpp>
@@ -67,13 +68,15 @@ std::string RiverJobs::poll(const River& river, const std::stop_token& stop) {
   job.options.retry = Json{JsonObject{job.options.retry}.add("part", river.name)};
   if (whole_.source.once) job.options.on_progress = stop_when_stuck(stopping, write_timeout_);
 
-  const Topology topology = assemble(pipeline, {.source = job.source});
+  const std::shared_ptr<EsFence> fence = fence_for(job, river.index);
+  const Topology topology = assemble(pipeline, {.source = job.source, .fence = fence});
   if (const Json definition = pipeline.sink.step->index_definition(); definition.text() != "{}") {
     EsIndexCreator{pipeline.cluster}.create(river.index, definition);
   }
   const Summary summary{.report = run(topology, job.options),
                         .retry_advice = retry_advice(pipeline, job.options.dead_letter_file)};
   const Report& report = summary.report;
+  if (fence && report.outcome != Report::Outcome::failed) fence->release();
   count(summary);
   if (report.total("acked") > 0) {
     log::info("river {:?}: indexed {}, deleted {}", river.name, report.total("indexed"),

@@ -1,9 +1,11 @@
 #include <freshet/cli/connectors/kafka/kafka_steps.hpp>
 
 #include <freshet/cli/connectors/queue/queue_steps.hpp>
+#include <freshet/cli/pipeline/fencing.hpp>
 #include <freshet/operators/elasticsearch/es_checkpoints.hpp>
 #include <freshet/operators/kafka/kafka_producer.hpp>
 #include <freshet/operators/kafka/kafka_spout.hpp>
+#include <freshet/operators/kafka/session.hpp>
 
 namespace freshet::cli {
 namespace {
@@ -37,7 +39,7 @@ class KafkaKeys {
   BrokerAccess access_;
 };
 
-class KafkaSource final : public QueueSource {
+class KafkaSource final : public QueueSource, public BrokeredSource {
  public:
   void declare(Options& add) override {
     keys_.declare(add);
@@ -68,6 +70,13 @@ class KafkaSource final : public QueueSource {
       options.turns_key = context.index;
     }
     return std::make_unique<KafkaSpout>(keys_.config(), std::move(options));
+  }
+
+  /// The session counts from the last heartbeat, which may be a third of it before the freeze.
+  [[nodiscard]] std::shared_ptr<EsFence> fence(const SourceContext& context,
+                                               const TakeoverOptions& /*takeover*/) const override {
+    if (!reading(context).rests_on_order() || options_.offset_is_version) return nullptr;
+    return freeze_fence(context.cluster, kafka::session_timeout(keys_.config()) * 2 / 3);
   }
 
   void check(const SourceContext& /*context*/) const override {

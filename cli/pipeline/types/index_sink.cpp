@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <freshet/cli/common_options.hpp>
+#include <freshet/cli/pipeline/fencing.hpp>
 #include <freshet/cli/pipeline/types/index_pattern.hpp>
 #include <freshet/cli/pipeline/types/types.hpp>
 #include <freshet/operators/elasticsearch/bulk/indices.hpp>
@@ -155,6 +156,12 @@ class IndexSink final : public Sink {
   void add_bolt(Flow& flow, const auto& mapper) const {
     EsIndexOptions writes = writes_;
     writes.reject_existing = flow.settings().retrying;
+    if (const auto* const fenced = dynamic_cast<const FencedFlow*>(&flow);
+        fenced != nullptr && fenced->fence()) {
+      writes.transport = [fence = fenced->fence(), grace = writes.grace_period] {
+        return fence->transport(grace);
+      };
+    }
     flow.add_bolt([cluster = flow.settings().cluster, mapper, writes] {
       return std::make_unique<EsIndexBolt>(cluster, mapper, writes);
     });

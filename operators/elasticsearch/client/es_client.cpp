@@ -5,6 +5,7 @@
 #include <mutex>
 #include <ranges>
 
+#include <freshet/operators/elasticsearch/client/guarded_client.hpp>
 #include <freshet/operators/elasticsearch/client/node_pool.hpp>
 #include <freshet/operators/elasticsearch/client/pending_result.hpp>
 #include <freshet/operators/elasticsearch/client/sniff.hpp>
@@ -66,17 +67,16 @@ std::string cause(const Url& node, const EsResult& result) {
   return result ? std::format("{}: {}", node.display(), describe(*result)) : result.error().message;
 }
 
-}  // namespace
-
-class EsClient::Impl {
+class Router : public EsTransport {
  public:
-  explicit Impl(EsConfig config)
+  explicit Router(EsConfig config, std::function<bool()> may_write = {})
       : config_{checked(std::move(config))},
+        may_write_{std::move(may_write)},
         prefix_{encode_prefix(config_.options.path_prefix)},
         pool_{config_.nodes()},
         http_{config_.options.http} {}
 
-  ServerInfo connect(const std::stop_token& stop) {
+  ServerInfo connect(std::stop_token stop) final {
     Backoff backoff{first_pause, longest_pause};
     while (true) {
       auto verdict = judge_startup(config_, probe_seeds(stop));
@@ -92,7 +92,7 @@ class EsClient::Impl {
     }
   }
 
-  void send(EsRequest request, EsCallback done) {
+  void send(EsRequest request, EsCallback done) final {
     if (config_.options.sniff && claim_sniff()) sniff([](const EsResult& /*logged*/) {});
     route(std::move(request),
           [done = std::move(done)](const Url& /*node*/, EsResult result) mutable {
@@ -141,7 +141,8 @@ class EsClient::Impl {
             .body = request.body,
             .content_type = request.content_type,
             .auth = node.credentials ? HttpAuth{*node.credentials} : config_.options.auth,
-            .timeout = request.timeout.value_or(config_.options.request_timeout)};
+            .timeout = request.timeout.value_or(config_.options.request_timeout),
+            .may_send = may_write_ && elasticsearch::is_bulk(request) ? may_write_ : nullptr};
   }
 
   void send_to(const NodePtr& node, http::Request request, EsCallback done) {
@@ -223,6 +224,7 @@ class EsClient::Impl {
   }
 
   EsConfig config_;
+  std::function<bool()> may_write_;
   std::string prefix_;
   std::mutex mutex_;  // Guards the pool's nodes and `sniffed_at_`.
   NodePool pool_;
@@ -231,11 +233,23 @@ class EsClient::Impl {
   http::Client http_;          // Last, so that its callbacks end before anything they use does.
 };
 
+}  // namespace
+
+class EsClient::Impl final : public Router {
+ public:
+  using Router::Router;
+};
+
+std::unique_ptr<EsTransport> elasticsearch::guarded_client(EsConfig config,
+                                                           std::function<bool()> may_write) {
+  return std::make_unique<Router>(std::move(config), std::move(may_write));
+}
+
 EsClient::EsClient(EsConfig config) : impl_{std::make_unique<Impl>(std::move(config))} {}
 
 EsClient::~EsClient() = default;
 
-ServerInfo EsClient::connect(std::stop_token stop) { return impl_->connect(stop); }
+ServerInfo EsClient::connect(std::stop_token stop) { return impl_->connect(std::move(stop)); }
 
 void EsClient::send(EsRequest request, EsCallback done) {
   impl_->send(std::move(request), std::move(done));

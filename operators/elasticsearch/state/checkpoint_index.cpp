@@ -40,6 +40,12 @@ std::invoke_result_t<Read, JsonView> understand(const std::string& index, const 
 
 }  // namespace
 
+/// A key can be longer than an id may be.
+std::string checkpoint_path(const std::string& index, const std::string& key) {
+  const RecordKey id{.high = Value{key}.hash(1), .low = Value{key}.hash(2)};
+  return std::format("/{}/_doc/{}", percent_encode(index), id.hex());
+}
+
 CheckpointIndex::CheckpointIndex(EsConfig config, EsCheckpointOptions options)
     : CheckpointIndex{std::make_unique<EsClient>(std::move(config)), std::move(options)} {}
 
@@ -118,15 +124,9 @@ void CheckpointIndex::replace(const std::string& key, std::optional<Json> state)
   }
 }
 
-/// A key can be longer than an id may be.
-std::string CheckpointIndex::path_of(const std::string& key) const {
-  const RecordKey id{.high = Value{key}.hash(1), .low = Value{key}.hash(2)};
-  return std::format("/{}/_doc/{}", percent_encode(options_.index), id.hex());
-}
-
 CheckpointIndex::Document CheckpointIndex::read(PatientCalls& calls, const std::string& key,
                                                 bool create_index) {
-  const HttpResponse response = calls.call({.path = path_of(key)}, {404});
+  const HttpResponse response = calls.call({.path = checkpoint_path(options_.index, key)}, {404});
   return understand(options_.index, key, response, [&](JsonView reply) -> Document {
     if (ServerError::in(reply).type == "index_not_found_exception") {
       if (create_index) {
@@ -156,11 +156,11 @@ bool CheckpointIndex::write(PatientCalls& calls, const std::string& key, Documen
   source.add("owner", document.owner).add("write", document.write);
   // As text, so that no mapping has to fit the states of all jobs.
   if (document.state) source.add("state", document.state->text());
-  const HttpResponse response =
-      calls.call({.method = HttpMethod::put,
-                  .path = std::format("{}?{}", path_of(key), document.condition),
-                  .body = std::make_shared<const std::string>(source.text())},
-                 {409});
+  const HttpResponse response = calls.call(
+      {.method = HttpMethod::put,
+       .path = std::format("{}?{}", checkpoint_path(options_.index, key), document.condition),
+       .body = std::make_shared<const std::string>(source.text())},
+      {409});
   if (response.ok()) document.condition = understand(options_.index, key, response, condition_of);
   return response.ok();
 }

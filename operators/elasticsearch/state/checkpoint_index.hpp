@@ -12,6 +12,9 @@
 
 namespace freshet::elasticsearch {
 
+/// Where the document for `key` is.
+std::string checkpoint_path(const std::string& index, const std::string& key);
+
 /// The store of `es_checkpoints`. It also lets a key be looked at without taking it over.
 class CheckpointIndex final : public CheckpointStore {
  public:
@@ -40,7 +43,6 @@ class CheckpointIndex final : public CheckpointStore {
   PatientCalls start_calls(bool proven);
   Document& owned(const std::string& key);
   void replace(const std::string& key, std::optional<Json> state);
-  [[nodiscard]] std::string path_of(const std::string& key) const;
   Document read(PatientCalls& calls, const std::string& key, bool create_index);
   /// False if the stored document is no longer the one that `document.condition` names.
   bool write(PatientCalls& calls, const std::string& key, Document& document);

@@ -1,5 +1,6 @@
 freshet_test(pipeline
   SOURCES crash_test.cpp index_sink_test.cpp reading_test.cpp rebuild_test.cpp run_test.cpp
+          takeover_test.cpp
   LINK freshet::cli freshet::test_support)
 target_compile_definitions(pipeline_test PRIVATE
   "FRESHET_COMMAND=\"$<TARGET_FILE:freshet>\""

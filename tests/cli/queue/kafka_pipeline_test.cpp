@@ -59,6 +59,26 @@ TEST_F(KafkaPipeline, AKilledConsumerAndAFaultyServerLoseAndDoubleNothing) {
   EXPECT_EQ(cluster.committed(queue + "-out", queue, partitions), 5000);
 }
 
+TEST_F(KafkaPipeline, AConsumerThatWasFrozenPastItsSessionWritesNothingMore) {
+  cluster.produce(queue, {{"7", R"({"n":1})"}});
+  write_pipeline("out", topic(queue, quick), into_index());
+  proxy.set_script([](const HttpRequest& request) -> Fault {
+    if (request.is_bulk()) return fault::Answer{.status = 429};
+    return fault::Pass{};
+  });
+  ChildProcess frozen = start("out");
+  ASSERT_TRUE(eventually([&] { return proxy.fault_count() > 1; })) << frozen.err();
+  frozen.signal(SIGSTOP);
+  std::this_thread::sleep_for(std::chrono::seconds{4});
+  proxy.set_script({});
+  const std::size_t sent = proxy.bulk_requests().size();
+  frozen.signal(SIGCONT);
+  const ProcessResult woken = frozen.wait();
+  EXPECT_THAT(woken, EndsWithStatus(1));
+  EXPECT_THAT(woken.err, HasSubstr("was frozen"));
+  EXPECT_EQ(proxy.bulk_requests().size(), sent);
+}
+
 TEST_F(KafkaPipeline, AnOutageOfTheBrokerAndOfTheServerLosesAndDoublesNothing) {
   std::jthread restart;
   expect_to_survive(

@@ -63,6 +63,14 @@ testing::Fault echo(const testing::HttpRequest& request) {
   return fault::Answer{.body = request.plain_body()};
 }
 
+TEST(HttpClient, BreaksARequestOffOnceItMayNotBeSent) {
+  const FaultProxy server{echo};
+  Request request = post(server.url(), huge_body());
+  request.may_send = [asked = 0] mutable { return ++asked == 1; };
+  EXPECT_THAT(error_of(std::move(request)).message, HasSubstr("withdrawn"));
+  EXPECT_EQ(server.request_count(), 0U);
+}
+
 TEST(HttpClient, KeepsOneConnectionAndDeliversBodiesOfEverySize) {
   const FaultProxy server{echo};
   Client client;
