@@ -175,7 +175,8 @@ class Restart:
 
     def inject(self) -> None:
         with clock.stopped():
-            with socket.create_connection((HOST, self.ports()[0]), timeout=60) as witness:
+            # Not PostgreSQL's port: it waits for a client that has not yet spoken.
+            with socket.create_connection((HOST, self.ports()[-1]), timeout=60) as witness:
                 os.kill(int(os.environ[self.script_variable]), signal.SIGUSR1)
                 with suppress(ConnectionError):
                     while witness.recv(4096):

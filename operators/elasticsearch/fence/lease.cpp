@@ -1,7 +1,6 @@
 #include <freshet/operators/elasticsearch/fence/lease.hpp>
 
 #include <algorithm>
-#include <cstdint>
 #include <format>
 #include <utility>
 #include <vector>
@@ -15,13 +14,13 @@
 #include <freshet/topology/log.hpp>
 #include <freshet/topology/origin.hpp>
 #include <freshet/topology/sleep.hpp>
+#include <freshet/topology/stored_format.hpp>
 
 namespace freshet::elasticsearch {
 namespace {
 
 using std::chrono::milliseconds;
 
-constexpr std::int64_t format_version = 1;
 /// Stands for the holders under an earlier layout.
 constexpr const char* replaced = "replaced";
 
@@ -34,11 +33,7 @@ struct Lease::Holders {
 
   static Holders in(const std::optional<Json>& state) {
     if (!state) return {};
-    if (const std::int64_t version = (*state)["version"].as_integer(); version > format_version) {
-      throw FatalError{std::format(
-          "a fence has format {}, but this release reads only up to {}: upgrade Freshet", version,
-          format_version)};
-    }
+    require_known_format(*state, "a fence");
     Holders holders{.layout = (*state)["layout"].as_text()};
     for (const JsonView name : (*state)["holders"].elements()) {
       holders.names.push_back(name.as_text());
@@ -50,7 +45,7 @@ struct Lease::Holders {
     JsonArray listed;
     for (const std::string& name : names) listed.add(name);
     return Json{
-        JsonObject{}.add("version", format_version).add("layout", layout).add("holders", listed)};
+        JsonObject{}.add("version", stored_format).add("layout", layout).add("holders", listed)};
   }
 
   [[nodiscard]] bool fit(const TakeoverOptions& options) const {

@@ -9,6 +9,7 @@
 
 #include <freshet/operators/file/bytes/sources.hpp>
 #include <freshet/operators/file/resume/position.hpp>
+#include <freshet/operators/file/resume/target_state.hpp>
 #include <freshet/operators/file/text.hpp>
 #include <freshet/topology/errors.hpp>
 #include <freshet/topology/log.hpp>
@@ -30,8 +31,10 @@ void pause(Clock::duration time, const std::stop_token& stop) {
 
 /// Not the target's folder: a record keeps its key, and so its dead letter, in a new index too.
 std::filesystem::path seeds_folder(const TaskInfo& task) {
-  return task.state_dir / "followed" /
-         state_file_name(std::format("{}/{}", task.topology, task.component));
+  auto folder = task.state_dir / "followed" /
+                state_file_name(std::format("{}/{}", task.topology, task.component));
+  require_known_folder(folder);
+  return folder;
 }
 
 }  // namespace

@@ -12,8 +12,8 @@ namespace freshet::file {
 namespace {
 /// The tasks of one spout share the folder.
 std::mutex folder_mutex;
+}  // namespace
 
-/// One version stands for all the notes in the folder. It is added if there is none.
 void require_known_folder(const std::filesystem::path& folder) {
   StateFile file = StateFile::locked(folder / "format.json");
   const std::string text = read_state_file(file.path()).value_or("");
@@ -22,7 +22,6 @@ void require_known_folder(const std::filesystem::path& folder) {
   if (!format) throw_damaged(file.path().string(), format.error());
   require_known_format(*format, folder.string());
 }
-}  // namespace
 
 TargetState::TargetState(const FileTarget& target, const TaskInfo& task)
     : target_{target},

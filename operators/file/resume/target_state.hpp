@@ -8,6 +8,10 @@
 
 namespace freshet::file {
 
+/// One version stands for all the notes in a folder. It is added if there is none, and an unknown
+/// one throws `FatalError`.
+void require_known_folder(const std::filesystem::path& folder);
+
 /// The folder in the state directory that belongs to one target. When the target is made anew, the
 /// folder is emptied.
 class TargetState {
