@@ -67,10 +67,7 @@ class BoundCheckpoints final : public CheckpointStore {
   EsTarget target_{.kind = Kind::missing};
 };
 
-}  // namespace
-
-EsTarget identify_target(EsTransport& transport, std::string_view index,
-                         const std::stop_token& stop) {
+EsTarget look_up(EsTransport& transport, std::string_view index, const std::stop_token& stop) {
   const EsResult result =
       transport.call({.path = std::format("/{}/_settings/index.uuid", percent_encode(index)),
                       .timeout = std::chrono::seconds{10}},
@@ -88,6 +85,24 @@ EsTarget identify_target(EsTransport& transport, std::string_view index,
   return {.kind = uuid.empty() ? Kind::name : Kind::index,
           .uuid = std::move(uuid),
           .is_data_stream = !settings && reply.text().contains(R"(".ds-)")};
+}
+
+}  // namespace
+
+EsTarget identify_target(EsTransport& transport, std::string_view index,
+                         const std::stop_token& stop) {
+  if (EsTarget target = look_up(transport, index, stop); target.kind != Kind::missing)
+    return target;
+  // A server that has yet to recover its state denies every index. Only reads of documents tell.
+  const EsResult read =
+      transport.call({.path = std::format("/{}/_doc/freshet", percent_encode(index)),
+                      .timeout = std::chrono::seconds{10}},
+                     stop);
+  if (!read || (read->status == 503 && read->body.contains("cluster_block_exception"))) {
+    throw Unavailable{std::format(R"(cannot look up index "{}": {})", index,
+                                  read ? describe(*read) : read.error().message)};
+  }
+  return look_up(transport, index, stop);
 }
 
 std::shared_ptr<CheckpointStore> bind_to_target(std::shared_ptr<CheckpointStore> store,

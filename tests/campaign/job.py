@@ -4,7 +4,7 @@ import json
 import threading
 import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,6 +51,7 @@ class Job:
         self._all_workers: list[Worker] = []
         self._input_lock = threading.Lock()
         self._input_ended = threading.Event()
+        self._feeding: Future[None] = Future()
         self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
@@ -70,7 +71,9 @@ class Job:
             self._pipeline.write_text(json.dumps(self._definition(), indent=2))
             cleanup.callback(self._remove_workers)
             self.start_other_workers()
-            self._feeding = cleanup.enter_context(ThreadPoolExecutor()).submit(self._feed)
+            feeder = threading.Thread(target=self._feed, daemon=True)
+            feeder.start()
+            cleanup.callback(feeder.join)
             cleanup.callback(self._input_ended.set)
             self._cleanup = cleanup.pop_all()
         return self
@@ -180,9 +183,13 @@ class Job:
         }
 
     def _feed(self) -> None:
-        while not self._input_ended.wait(TICK_SECONDS):
-            with self._input_lock:
-                self.source.write([self.input.add_random() for _ in range(CHANGES_A_TICK)])
+        try:
+            while not self._input_ended.wait(TICK_SECONDS):
+                with self._input_lock:
+                    self.source.write([self.input.add_random() for _ in range(CHANGES_A_TICK)])
+            self._feeding.set_result(None)
+        except Exception as error:
+            self._feeding.set_exception(error)
 
     def _supervise(self) -> None:
         for worker in self.workers:

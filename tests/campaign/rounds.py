@@ -57,12 +57,6 @@ class Campaign:
     def is_over(self) -> bool:
         return self.by_fault.total() >= self._faults or time.monotonic() > self._end
 
-    def give_up(self) -> None:
-        self._end = 0
-        for job in self._running.copy():
-            for worker in job.workers:
-                worker.kill()
-
     def run_lane(self, kind: str, workers: int) -> None:
         for number in itertools.count():
             if self.is_over():
@@ -175,15 +169,12 @@ def run(args: argparse.Namespace) -> list[str]:
         threading.Thread(target=campaign.run_lane, args=lane, daemon=True)
         for lane in itertools.product(args.sources, (1, 3))
     ]
-    try:
-        for lane in lanes:
-            lane.start()
-        campaign.restart_servers()
-        deadline = time.monotonic() + SECONDS_TO_FINISH
-        for lane in lanes:
-            lane.join(max(0, deadline - time.monotonic()))
-    finally:
-        campaign.give_up()
+    for lane in lanes:
+        lane.start()
+    campaign.restart_servers()
+    deadline = time.monotonic() + SECONDS_TO_FINISH
+    for lane in lanes:
+        lane.join(max(0, deadline - time.monotonic()))
 
     print_counts("Fault", campaign.by_fault)
     print_counts("Job", campaign.by_job)

@@ -22,7 +22,16 @@ class Worker:
         self.port = port
         self._state = folder / f"state-{self.account}"
         self._log = folder / f"worker-{self.account}.log"
-        self._command = [*command, "--state-dir", str(self._state)]
+        # It dies with the thread that starts it, however the campaign ends.
+        account = [f"--reuid={self.account}", f"--regid={self.account}", "--clear-groups"]
+        self._command = [
+            "setpriv",
+            *account,
+            "--pdeathsig=KILL",
+            *command,
+            "--state-dir",
+            str(self._state),
+        ]
         self._state.mkdir()
         options = f"size=1m,uid={self.account},mode=700"
         subprocess.run(["mount", "-t", "tmpfs", "-o", options, "state", self._state], check=True)
@@ -36,9 +45,6 @@ class Worker:
                 stdout=log,
                 stderr=log,
                 env={},
-                user=self.account,
-                group=self.account,
-                extra_groups=[],
             )
 
     def kill(self) -> None:

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <csignal>
 
+#include <freshet/operators/elasticsearch/client/es_client.hpp>
+#include <freshet/operators/elasticsearch/es_target.hpp>
 #include <freshet/tests/cli/pipeline/pipeline_test.hpp>
+#include <freshet/topology/errors.hpp>
 
 namespace freshet::testing {
 namespace {
@@ -104,6 +107,17 @@ TEST_F(Takeover, AnIndexThatIsDeletedUnderARunIsLoadedAgain) {
   EXPECT_TRUE(index_comes_right()) << process.err();
 }
 
+TEST_F(Takeover, AnIndexIsNotTakenForDeletedWhileTheServerRecoversItsState) {
+  EsClient client{EsConfig{proxy.url()}};
+  const std::string missing = server.unique_name();
+  EXPECT_EQ(identify_target(client, missing).kind, EsTarget::Kind::missing);
+  proxy.set_script([](const HttpRequest& request) -> Fault {
+    if (request.target.contains("_settings")) return fault::Pass{};
+    return fault::Answer{.status = 503, .body = R"({"error":{"type":"cluster_block_exception"}})"};
+  });
+  EXPECT_THROW(std::ignore = identify_target(client, missing), Unavailable);
+}
+
 TEST_F(Takeover, TotalsStartOverAlthoughACommitHasLandedInTheNewIndex) {
   folder.write("in.ndjson", R"({"user":"ann","n":5})" + std::string{"\n"});
   parallelism = 1;
@@ -115,7 +129,7 @@ TEST_F(Takeover, TotalsStartOverAlthoughACommitHasLandedInTheNewIndex) {
   proxy.set_script({});
   proxy.release();
   ASSERT_THAT(process.wait(), EndsWithStatus(1));
-  ASSERT_EQ(server.count(index), 1U);
+  ASSERT_EQ(server.documents(index).size(), 1U);
 
   EXPECT_THAT(run_once(), EndsWithStatus(0));
   EXPECT_EQ(totals(), (Documents{{"ann", "1 5"}}));
