@@ -58,7 +58,7 @@ def replace_frozen(job: Job, random: Random) -> None:
             worker.process.send_signal(signal.SIGSTOP)
     job.order_may_be_unknown = True
     job.start_other_workers()
-    job.await_running(any)  # An AMQP broker goes on giving messages to a frozen consumer.
+    job.await_any_write()
     job.run_for(random.uniform(0, 3))
     for worker in old:
         worker.process.send_signal(signal.SIGCONT)

@@ -3,7 +3,6 @@
 import json
 import threading
 import time
-from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -102,11 +101,21 @@ class Job:
             time.sleep(min(left, 1))
             self._supervise()
 
-    def await_running(self, enough: Callable[[Iterable[bool]], bool] = all) -> None:
+    def await_running(self) -> None:
         """Returns once records that are written now have reached the index, and no worker ended."""
-        while not self._passes_marks(enough):
+        while not self._passes_marks():
             pass
         self.exits_are_expected = False
+
+    def await_any_write(self) -> None:
+        """For a job whose AMQP broker goes on giving some messages to a frozen consumer."""
+        ids: list[str] = []
+
+        def one_has_arrived() -> bool:
+            ids.extend(self._write_marks(2))
+            return any(self._indexed(ids))
+
+        clock.wait_for("a new record to be indexed", one_has_arrived)
 
     def finish(self) -> None:
         """Ends the input, and compares before and after stopping the workers."""
@@ -206,12 +215,16 @@ class Job:
         if status not in (0, 1, 3, -9, -15):
             raise ViolationError(f"a worker ended with status {status}: {worker.last_words()}")
 
-    def _passes_marks(self, enough: Callable[[Iterable[bool]], bool]) -> bool:
+    def _write_marks(self, count: int) -> list[str]:
         with self._input_lock:
-            ids = [f"mark-{len(self.input.changes) + n}" for n in range(6)]
+            ids = [f"mark-{len(self.input.changes) + n}" for n in range(count)]
             self.source.write([self.input.add(id_, 0) for id_ in ids])
+        return ids
+
+    def _passes_marks(self) -> bool:
+        ids = self._write_marks(6)
         processes = [worker.process for worker in self.workers]
-        clock.wait_for("new records to be indexed", lambda: enough(self._indexed(ids)))
+        clock.wait_for("new records to be indexed", lambda: all(self._indexed(ids)))
         self._supervise()
         return processes == [worker.process for worker in self.workers]
 

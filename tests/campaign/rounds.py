@@ -171,6 +171,7 @@ def run(args: argparse.Namespace) -> list[str]:
     ]
     for lane in lanes:
         lane.start()
+        time.sleep(5)  # A new server is slow to create many indices at once.
     campaign.restart_servers()
     deadline = time.monotonic() + SECONDS_TO_FINISH
     for lane in lanes:
