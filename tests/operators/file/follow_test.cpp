@@ -313,7 +313,10 @@ TEST_F(Follow, AStreamGetsTheSameOrderAgainAfterAMark) {
   const auto read_from = [&](std::optional<std::string>& position) {
     file::BlockQueue queue{[] {}};
     file::FollowJob{options,
-                    {.folder = folder / "state", .position = position, .forbids_repeats = true},
+                    {.task = {.state_dir = folder / "state"},
+                     .folder = folder / "state",
+                     .position = position,
+                     .forbids_repeats = true},
                     queue,
                     {}}
         .run();
