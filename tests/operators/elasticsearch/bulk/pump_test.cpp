@@ -9,7 +9,6 @@
 
 #include <gtest/gtest.h>
 
-
 #include <freshet/operators/elasticsearch/bulk/bulk_reply.hpp>
 
 #include "fake_cluster.hpp"
